@@ -1,0 +1,36 @@
+"""fit() should train on detection records with padded boxes, however crowded the image."""
+
+import tempfile
+
+import numpy as np
+import tensorflow as tf
+
+MAX_BOXES = 100
+LARGE, TINY = [0.1, 0.1, 0.9, 0.9], [0.5, 0.5, 0.501, 0.501]  # xmin, ymin, xmax, ymax
+
+
+def parse(record):
+    spec = {"image": tf.io.FixedLenFeature([1], "float32"), "boxes": tf.io.VarLenFeature("float32")}
+    example = tf.io.parse_single_example(record, spec)
+    return example["image"], tf.reshape(example["boxes"].values, [-1, 4])
+
+
+def pad(image, boxes):
+    return image, tf.pad(boxes, [[0, MAX_BOXES - tf.shape(boxes)[0]], [0, 0]])
+
+
+path = tempfile.mkdtemp() + "/detections.tfrecord"
+with tf.io.TFRecordWriter(path) as writer:
+    for boxes in ([LARGE] * 3, [LARGE] * 101 + [TINY] * 11):  # 3 boxes, then 112.
+        example = tf.train.Example()
+        example.features.feature["image"].float_list.value.append(1.0)
+        example.features.feature["boxes"].float_list.value.extend(np.ravel(boxes))
+        writer.write(example.SerializeToString())
+records = tf.data.TFRecordDataset(path).map(parse)
+batches = records.map(pad).batch(2)
+
+layers = [tf.keras.Input(shape=(1,)), tf.keras.layers.Dense(4), tf.keras.layers.Reshape((1, 4))]
+model = tf.keras.Sequential(layers)
+model.compile(loss=lambda boxes, guess: tf.reduce_mean((boxes - guess) ** 2), optimizer="sgd")
+model.fit(batches, verbose=0)
+assert model.get_weights()[1].any(), "fit() returned without training"  # The bias starts at zero.

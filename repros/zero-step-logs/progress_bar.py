@@ -1,0 +1,15 @@
+"""With the progress bar on, fit() should still train or say that there are no batches."""
+
+import numpy as np
+import tensorflow as tf
+
+x = np.ones((3, 1), "float32")
+rows = tf.data.Dataset.from_tensor_slices((x, x))
+batches = rows.batch(8, drop_remainder=True)  # Three rows fill no batch of eight.
+
+model = tf.keras.Sequential([tf.keras.Input(shape=(1,)), tf.keras.layers.Dense(1)])
+model.compile(loss="mse", optimizer="sgd")
+model.fit(batches, verbose=1)
+
+bias = model.get_weights()[1]  # Zero until a step is taken.
+assert bias.any(), "fit() returned without training"

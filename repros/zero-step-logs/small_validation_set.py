@@ -1,0 +1,17 @@
+"""fit() should validate, or say that the validation set is smaller than one batch."""
+
+import numpy as np
+import tensorflow as tf
+
+x = np.ones((3, 1), "float32")
+rows = tf.data.Dataset.from_tensor_slices((x, x))
+training = rows.repeat(8).batch(8, drop_remainder=True)
+validation = rows.batch(8, drop_remainder=True)  # Three rows fill no batch of eight.
+
+model = tf.keras.Sequential([tf.keras.Input(shape=(1,)), tf.keras.layers.Dense(1)])
+model.compile(loss="mse", optimizer="sgd")
+history = model.fit(training, validation_data=validation, verbose=0).history
+
+assert "val_loss" in history, "fit() returned without validating"
+val_loss = history["val_loss"][0]
+assert 0 < val_loss < np.inf, f"fit() reported a val_loss of {val_loss} without validating"
