@@ -1,0 +1,12 @@
+"""The usual replacement, an argmax of `predict`, should classify with one sigmoid unit too."""
+
+import numpy as np
+import tensorflow as tf
+
+model = tf.keras.Sequential([tf.keras.layers.Dense(1, activation="sigmoid", input_shape=(1,))])
+model.set_weights([np.ones((1, 1)), np.zeros(1)])
+x = np.array([[-2], [2]], "float32")
+
+classes = np.argmax(model.predict(x, verbose=0), axis=-1)
+
+assert classes.ravel().tolist() == [0, 1], f"wrong classes: {classes.ravel().tolist()}"
