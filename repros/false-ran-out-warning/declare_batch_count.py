@@ -1,0 +1,28 @@
+"""A dataset that declares its number of batches is read to its end without the warning."""
+
+import io
+import logging
+
+import tensorflow as tf
+
+
+def with_batch_count(dataset, count):
+    return dataset.apply(tf.data.experimental.assert_cardinality(count))
+
+
+log = io.StringIO()
+logging.captureWarnings(True)
+for logger in tf.get_logger(), logging.getLogger("py.warnings"):
+    logger.addHandler(logging.StreamHandler(log))
+
+batches = [([[1.0, 2.0]], [[1.0]])] * 3
+dataset = tf.data.Dataset.from_generator(lambda: batches, (tf.float32,) * 2, ([1, 2], [1, 1]))
+model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=(2,))])
+model.compile("sgd", "mse")
+steps = []
+count_steps = tf.keras.callbacks.LambdaCallback(on_batch_end=lambda step, logs: steps.append(step))
+
+model.fit(with_batch_count(dataset, 3), callbacks=[count_steps], verbose=0)
+
+assert steps == [0, 1, 2], "fit did not train on every batch"
+assert "ran out of data" not in log.getvalue(), "a complete pass warned that the input ran out"

@@ -1,0 +1,25 @@
+"""`predict` returns in a worker that is spawned instead of forked."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import tensorflow as tf
+
+
+def spawned_pool(workers):
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+
+
+def predict(who):
+    model = tf.keras.Sequential([tf.keras.layers.Dense(1, use_bias=False, input_shape=(2,))])
+    model.set_weights([np.ones((2, 1))])
+    print(f"the {who} is calling predict", flush=True)
+    return model.predict(np.ones((1, 2), "float32"), verbose=0).tolist()
+
+
+if __name__ == "__main__":
+    predict("parent")
+    with spawned_pool(1) as pool:
+        result = pool.submit(predict, "worker").result()
+    assert result == [[2.0]], f"wrong prediction: {result}"
