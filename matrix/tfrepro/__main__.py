@@ -1,0 +1,5 @@
+"""`python -m tfrepro`."""
+
+from tfrepro.cli import main
+
+main()

@@ -1,0 +1,115 @@
+"""The options that several commands share, and their checks."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from packaging.requirements import InvalidRequirement, Requirement
+from typer import Option
+
+from tfrepro import settings, suite
+from tfrepro.cli.output import warn
+from tfrepro.errors import BadInput
+from tfrepro.locks import Deps
+from tfrepro.loose import is_tensorflow
+from tfrepro.model import BackendName, Device
+
+SuiteOption = Annotated[
+    Path | None,
+    Option("--suite", metavar="DIR", help="Default: the enclosing checkout, or the bundled suite."),
+]
+Tf = Annotated[
+    list[str] | None,
+    Option(
+        "--tf",
+        metavar="RELEASES",
+        help="2.2.0, 2.2, latest, nightly, new, minors, all, a comma list, or '>=2.14,<2.18'.",
+    ),
+]
+Results = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Default: the published results, overlaid with local ones."),
+]
+BackendOption = Annotated[BackendName, Option("--backend", help="Where scripts run.")]
+DeviceOption = Annotated[Device, Option("--device", help="A GPU must pass a probe first.")]
+With = Annotated[
+    list[str] | None,
+    Option("--with", metavar="REQUIREMENT", help="Add a package, or override a locked one."),
+]
+Env = Annotated[
+    list[str] | None, Option("--env", metavar="NAME=VALUE", help="Set a variable for the scripts.")
+]
+DepsOption = Annotated[Deps, Option("--deps", help="Which day's dependencies to install.")]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="Per script. Default: the case's own, or 120.")
+]
+Jobs = Annotated[
+    int | None, Option(min=1, metavar="N", help="Scripts at once. Default: the cores; 1 on a GPU.")
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Rerun what is already known.")]
+Trust = Annotated[bool, Option("--trust", help="Let a draft run outside a container.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+BaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="Where the site is served. Default: TFREPRO_SITE_URL.")
+]
+
+
+def open_suite(folder: Path | None) -> suite.Suite:
+    return suite.find(folder, warn)
+
+
+def requirements(texts: Sequence[str] | None) -> tuple[str, ...]:
+    parsed = []
+    for text in texts or []:
+        try:
+            parsed.append(Requirement(text))
+        except InvalidRequirement:
+            raise BadInput(
+                f"--with {text!r} is not a requirement", "Write it like h5py==3.1.0 or 'ray[data]'."
+            ) from None
+        if is_tensorflow(parsed[-1]):
+            raise BadInput(
+                f"--with {text} would mislabel the results", "Choose releases with --tf."
+            )
+    return tuple(sorted(set(map(str, parsed))))
+
+
+def variables(texts: Sequence[str] | None) -> tuple[tuple[str, str], ...]:
+    pairs = {}
+    for text in texts or []:
+        name, equals, value = text.partition("=")
+        if not equals or not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise BadInput(
+                f"--env {text!r} is not NAME=VALUE", "Write it like TF_USE_LEGACY_KERAS=1."
+            )
+        pairs[name] = value
+    return tuple(sorted(pairs.items()))
+
+
+def seconds(timeout: float | None) -> float | None:
+    if timeout is not None and not (timeout > 0 and math.isfinite(timeout)):
+        raise BadInput(f"--timeout {timeout:g} is not a time", "Give a number of seconds above 0.")
+    return timeout
+
+
+def job_count(jobs: int | None, device: Device) -> int:
+    return jobs or (1 if device == "gpu" else settings.cores())
+
+
+def shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise BadInput(f"--shard {text!r} is not I/N", "Count from 1, as in --shard 2/3.")
+    return int(found[1]), int(found[2])
+
+
+def base_url(text: str | None) -> str | None:
+    url = text or settings.site_url()
+    if url and not re.fullmatch(r"https?://[^\s<>\"'()?#@]+", url):
+        raise BadInput(
+            f"the site's address {url!r} is not a plain http(s) URL",
+            "Write it like https://example.org/tfrepro/.",
+        )
+    return url.rstrip("/") + "/" if url else None

@@ -1,0 +1,95 @@
+"""The table for programs: JSON and CSV."""
+
+import csv
+import json
+from collections.abc import Container
+from dataclasses import asdict
+from typing import Any, TextIO
+
+from tfrepro.model import SCHEMA, Environment
+from tfrepro.table import Table
+from tfrepro.text import one_line
+from tfrepro.verdict import Cell
+
+_CSV_COLUMNS = (
+    *("repro", "case", "role", "tensorflow", "device", "backend", "variant", "outcome"),
+    *("symptom", "state", "expected", "verified", "exception_type", "message", "signal"),
+    *("python", "keras", "numpy", "script_hash", "mode", "time"),
+)
+
+
+def keras_version(environment: Environment) -> str | None:
+    """None up to TensorFlow 2.5, which has Keras inside it."""
+    return environment.packages.get("keras") or environment.packages.get("keras-nightly")
+
+
+def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
+    item = cell.observation
+    result, environment = item.result, item.environment
+    outcome = "not-applicable" if cell.state == "not-applicable" else result.outcome
+    raised = outcome == "exception"
+    return {
+        "repro": item.repro,
+        "case": item.case,
+        "role": cell.case.role if cell.case else None,
+        "tensorflow": item.tensorflow,
+        "device": item.device,
+        "backend": item.backend,
+        "outcome": outcome,
+        "exception": {"type": result.type, "message": result.message} if raised else None,
+        "signal": result.signal,
+        "symptom": cell.label if cell.state == "symptom" else None,
+        "expected": cell.expected,
+        "cached": cached,
+        "state": cell.state,
+        "expectation": cell.expectation,
+        "verified": table.is_verified(cell),
+        "exit_code": result.exit_code,
+        "reason": None if raised else result.message or None,
+        "variant": item.variant or None,
+        "python": environment and environment.python,
+        "keras": environment and keras_version(environment),
+        "numpy": environment and environment.packages.get("numpy"),
+        "environment": environment and environment.id,
+        "script_hash": item.script,
+        "mode": item.mode if result.measured else None,
+        "network": item.network if result.measured else None,
+        "time": item.time or None,
+        "seconds": item.seconds,
+        "log": result.log,
+    }
+
+
+def write_json(table: Table, out: TextIO, cached: Container[tuple[str, ...]] = ()) -> None:
+    """One result a line, written as it is made, so that a large table needs no more memory."""
+    environments = {}
+    out.write(f'{{"schema": {SCHEMA}, "results": [')
+    for number, cell in enumerate(table.cells):
+        item = cell.observation
+        out.write(",\n" if number else "\n")
+        out.write(json.dumps(record(table, cell, item.slot in cached)))
+        if item.environment:
+            environments[item.environment.id] = item.environment
+    listing = json.dumps({name: asdict(environment) for name, environment in environments.items()})
+    out.write(f'\n], "environments": {listing}}}\n')
+
+
+def write_csv(table: Table, out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(_CSV_COLUMNS)
+    known: dict[object, str] = {}  # most values recur, and cleaning them is the slow part
+    for cell in table.cells:
+        result = cell.observation.result
+        row = record(table, cell) | {"exception_type": result.type, "message": result.message}
+        values = [_plain(row[column]) for column in _CSV_COLUMNS]
+        writer.writerow([known.get(v) or known.setdefault(v, _inert(v)) for v in values])
+
+
+def _plain(value: object) -> str:
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _inert(value: str) -> str:
+    """A spreadsheet shows text that follows an apostrophe, where it would run a formula."""
+    text = one_line(value, 500)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,119 @@
+"""What a table's word cannot say: why a cell differs or did not run, and how to rerun it."""
+
+import contextlib
+import shlex
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rich.console import Console
+
+from tfrepro import settings
+from tfrepro.files import write_atomically
+from tfrepro.model import Observation, Result, digest
+from tfrepro.table import Table
+from tfrepro.text import one_line, plural, printable
+from tfrepro.verdict import Cell, describe, label
+
+_LOG_LINES = 8
+_MOST = 25  # cells shown in full; the rest get one line
+
+
+def cell_name(item: Observation) -> str:
+    target = f"{item.repro}/{item.case}" if item.repro else item.case
+    place = item.device.upper() + (", docker" if item.backend == "docker" else "")
+    return f"{target} on {item.tensorflow} ({place})"
+
+
+def rerun_command(item: Observation, script: Path | None = None, flags: Sequence[str] = ()) -> str:
+    target = f"{item.repro}/{item.case}" if item.repro else str(script or f"{item.case}.py")
+    words = ["tfrepro", "run", target, "--tf", item.tensorflow]
+    words += ["--device", "gpu"] if item.device == "gpu" else []
+    words += ["--backend", "docker"] if item.backend == "docker" else []
+    parts = [shlex.join([*words, *flags]), item.variant, "--fresh --no-cache"]
+    return " ".join(filter(None, parts))
+
+
+def gist(result: Result, limit: int = 300) -> str:
+    """How a result ended, in one line."""
+    message = one_line(result.message, limit)
+    return f"{describe(result)}: {message}" if message else describe(result)
+
+
+def observed(table: Table, cell: Cell) -> str:
+    item = cell.observation
+    if cell.state in ("flaky", "conflict"):
+        repro = table.catalog.get(item.repro or "")
+        names = " and ".join(label(repro, result) for result in (item.result, *item.others))
+        return f"{cell.state}: {names}"
+    if cell.state == "symptom":
+        return f"{cell.label} ({gist(item.result)})"
+    return gist(item.result) + (
+        ", which matches no symptom" if cell.case and not cell.settled else ""
+    )
+
+
+def not_run(table: Table) -> dict[str, list[Cell]]:
+    """The cells that did not run, by reason."""
+    reasons: dict[str, list[Cell]] = {}
+    for cell in table.cells:
+        if cell.state == "not-run":
+            reasons.setdefault(cell.observation.result.message, []).append(cell)
+    return reasons
+
+
+def show(
+    table: Table, console: Console, scripts: Mapping[str, Path], flags: Sequence[str] = ()
+) -> None:
+    """`scripts` gives the path of each loose script by its hash."""
+
+    def say(text: str, style: str = "", indent: str = "") -> None:
+        for line in printable(text).split("\n"):
+            for part in textwrap.wrap(line, console.width, subsequent_indent=indent) or [""]:
+                console.print(part, style=style, soft_wrap=True)
+
+    notable = [
+        cell
+        for cell in table.cells
+        if cell.expected is False
+        or cell.state == "flaky"
+        or (cell.observation.repro is None and cell.observation.result.measured)
+    ]
+    for number, cell in enumerate(notable):
+        item = cell.observation
+        verdict = "DIFFERS: " if cell.expected is False else ""
+        if number >= _MOST:
+            wanted = f"expected {cell.expectation}, " if cell.expectation else ""
+            say(f"{verdict}{cell_name(item)}: {wanted}observed {observed(table, cell)}", "", "  ")
+            continue
+        say(verdict + cell_name(item), "bold red" if verdict else "bold")
+        if cell.case:
+            say(f"  expected  {cell.expectation or 'a named symptom, or ok'}")
+        say(f"  observed  {observed(table, cell)}", indent=" " * 12)
+        # Paths and commands are not wrapped, so that they can be copied.
+        if log := printable(item.result.log).rstrip():
+            console.print(printable(f"  log       {_save_log(item, log)}"), soft_wrap=True)
+            for line in log.split("\n")[-_LOG_LINES:]:
+                console.print(
+                    f"    | {line.expandtabs()}", style="dim", no_wrap=True, overflow="ellipsis"
+                )
+        if cell.case:
+            command = rerun_command(item, scripts.get(item.script), flags)
+            console.print(printable(f"  rerun     {command}"), soft_wrap=True)
+        console.print()
+    for reason, cells in not_run(table).items():
+        releases = ", ".join(table.matrix.ranges(cell.observation.tensorflow for cell in cells))
+        say(f"NOT RUN: {plural(len(cells), 'cell')} on {releases}", "bold yellow", "  ")
+        say(textwrap.indent(reason, "  ") + "\n", indent="  ")
+
+
+def _save_log(item: Observation, log: str) -> str:
+    path = (
+        settings.cache_folder()
+        / "logs"
+        / f"{item.case}-{item.tensorflow}-{digest(item.slot)[:6]}.log"
+    )
+    with contextlib.suppress(OSError):
+        write_atomically(path, log + "\n")
+        return str(path)
+    return "(could not be saved)"

@@ -1,0 +1,101 @@
+"""A suite: the catalog, matrix, locks and results that a command works on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tfrepro import catalog, releases, settings
+from tfrepro.errors import BadInput
+from tfrepro.model import Observation, digest, version_key
+from tfrepro.store import Store, overlay
+from tfrepro.table import Table
+
+_PACKAGE = Path(__file__).resolve().parent
+_MATRIX = "matrix/matrix.toml"
+# A source checkout is its own snapshot.
+_BUNDLED = (
+    _PACKAGE.parents[1] if (_PACKAGE.parents[1] / _MATRIX).exists() else _PACKAGE / "_snapshot"
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A folder with only `repros/` is a suite too: it borrows the rest from the bundled one."""
+
+    root: Path
+    warn: Callable[[str], None] = lambda _: None
+
+    @cached_property
+    def catalog(self) -> catalog.Catalog:
+        """Featured repros first, then by name."""
+        repros = catalog.load(self.root / "repros")
+        return {name: repros[name] for name in self.matrix.featured if name in repros} | repros
+
+    @cached_property
+    def matrix(self) -> releases.Matrix:
+        return releases.load(self.file(_MATRIX))
+
+    def file(self, name: str) -> Path:
+        """The suite's own file or folder, or else the bundled one."""
+        return self.root / name if (self.root / name).exists() else _BUNDLED / name
+
+    @property
+    def published(self) -> Store:
+        return Store(self.root / "matrix/results", self.warn)
+
+    @property
+    def local(self) -> Store:
+        """What this machine has measured for this suite. It is also the result cache."""
+        return Store(settings.cache_folder() / "results" / digest(self.root), self.warn)
+
+    def observations(self, results: Path | None = None) -> list[Observation]:
+        """All that is in `results`; without it, the standard cells, local over published."""
+        if results is None:
+            return [
+                item
+                for item in overlay(self.published.read(), self.local.read())
+                if item.repro in self.catalog
+                and item.case in self.catalog[item.repro].cases
+                and not item.variant
+            ]
+        if not results.is_dir():
+            raise BadInput(
+                f"there is no results folder {results}",
+                "Give a folder written by `tfrepro run --results` or `tfrepro merge`.",
+            )
+        return Store(results, self.warn).read()
+
+    def table(self, results: Path | None = None, selectors: Sequence[str] | None = None) -> Table:
+        items = self.observations(results)
+        if selectors:
+            stored = {item.tensorflow for item in items}
+
+            def lookup(nightly: bool) -> list[str]:
+                return [v for v in stored if version_key(v).is_devrelease == nightly]
+
+            versions = set(self.matrix.select(selectors, lookup))
+            items = [item for item in items if item.tensorflow in versions]
+        return Table(self.catalog, self.matrix, items)
+
+    def require_writable(self, action: str) -> None:
+        if self.root == _PACKAGE / "_snapshot":
+            raise BadInput(
+                f"cannot {action} in the suite that is installed with tfrepro",
+                "Run this in a checkout, or give --suite DIR.",
+            )
+
+
+def find(folder: Path | None = None, warn: Callable[[str], None] = lambda _: None) -> Suite:
+    """`folder`, else the enclosing checkout, else the bundled snapshot."""
+    if folder is not None:
+        if not (folder / "repros").is_dir() and not (folder / _MATRIX).is_file():
+            raise BadInput(
+                f"{folder} is not a suite: it has no repros folder",
+                f"Give the folder that holds repros/, or create {folder / 'repros'}.",
+            )
+        return Suite(folder.resolve(), warn)
+    for parent in (Path.cwd(), *Path.cwd().parents):
+        if (parent / _MATRIX).is_file():
+            return Suite(parent, warn)
+    return Suite(_BUNDLED, warn)
