@@ -32,6 +32,7 @@ class SymptomShape(Shape):
     distinctive: bool = True
     context: Regex | None = None
     pasted: Regex | None = None
+    raised_in: Regex | None = None
 
     @model_validator(mode="after")
     def _one_ending(self) -> Self:

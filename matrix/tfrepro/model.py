@@ -17,6 +17,7 @@ Outcome = Literal[
     "ok", "exception", "exit", "signal", "timeout", "out-of-memory", "not-applicable", "not-run"
 ]
 
+DEVICES: tuple[Device, ...] = ("cpu", "gpu")
 SCHEMA = 1
 OK = "ok"
 DEFAULT_TIMEOUT = 120.0
@@ -51,6 +52,7 @@ class Symptom:
     distinctive: bool = True
     context: str | None = None
     pasted: str | None = None
+    raised_in: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,6 +32,7 @@ class Rule(Shape):
     python: Annotated[str, Field(pattern=r"^3\.\d+$")] | None = None
     requirement: RequirementText | None = None
     conda: list[str] | None = None
+    libraries: list[str] | None = None
     packages: list[RequirementText] | None = None
     overrides: list[RequirementText] | None = None
     as_of: date | None = None

@@ -55,5 +55,5 @@ def _list_release(suite: Suite, version: str) -> None:
     listed = releases.load(path).releases
     if version not in listed and (day := index.release_day(version)):
         document = tomlkit.parse(read_text(path))
-        document["releases"][version] = day  # type: ignore[index]
+        document["releases"][version] = day
         write_atomically(path, tomlkit.dumps(document))

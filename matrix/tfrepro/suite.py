@@ -1,9 +1,12 @@
 """A suite: the catalog, matrix, locks and results that a command works on."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from packaging.version import InvalidVersion
 
 from tfrepro import catalog, releases, settings
 from tfrepro.errors import BadInput
@@ -66,8 +69,14 @@ class Suite:
             )
         return Store(results, self.warn).read()
 
-    def table(self, results: Path | None = None, selectors: Sequence[str] | None = None) -> Table:
-        items = self.observations(results)
+    def table(
+        self,
+        results: Path | None = None,
+        selectors: Sequence[str] | None = None,
+        repros: Sequence[str] = (),
+    ) -> Table:
+        """The table, or its part for some releases and some repros."""
+        items = [o for o in self.observations(results) if not repros or o.repro in repros]
         if selectors:
             stored = {item.tensorflow for item in items}
 
@@ -77,6 +86,16 @@ class Suite:
             versions = set(self.matrix.select(selectors, lookup))
             items = [item for item in items if item.tensorflow in versions]
         return Table(self.catalog, self.matrix, items)
+
+    def one_release(self, text: str) -> str:
+        """A single release, found without the network: listed, or a pre-release by its name."""
+        with contextlib.suppress(InvalidVersion):
+            if (version := version_key(text)).is_prerelease and version.major >= 2:
+                return str(version)
+        versions = self.matrix.select([text])
+        if len(versions) > 1:
+            raise BadInput(f"--tf {text} names several releases", "Give one, such as 2.15.1.")
+        return versions[0]
 
     def require_writable(self, action: str) -> None:
         if self.root == _PACKAGE / "_snapshot":

@@ -80,12 +80,12 @@ class Table:
 
     def versions(self, device: Device | None = None) -> list[str]:
         """The releases that have any cell, oldest first."""
-        found = {
-            cell.observation.tensorflow
-            for cell in self.cells
-            if device in (None, cell.observation.device)
-        }
-        return sorted(found, key=version_key)
+        return list(dict.fromkeys(v for v, where in self._places if device in (None, where)))
+
+    @cached_property
+    def _places(self) -> list[tuple[str, Device]]:
+        found = {(cell.observation.tensorflow, cell.observation.device) for cell in self.cells}
+        return sorted(found, key=lambda place: version_key(place[0]))
 
     def failing(self, repro: Repro, version: str, device: Device = "cpu") -> list[Cell]:
         """The triggers that show a named symptom on this release."""

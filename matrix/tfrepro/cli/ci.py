@@ -1,3 +1,98 @@
-import typer
+"""`tfrepro ci`: the steps of the GitHub workflows."""
 
-app = typer.Typer()
+import json
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from tfrepro import index
+from tfrepro.ci import schedule, summary
+from tfrepro.cli import options as opt
+from tfrepro.cli import output, running
+from tfrepro.errors import BadInput
+from tfrepro.files import write_atomically
+from tfrepro.model import BackendName
+from tfrepro.report import markdown
+from tfrepro.verdict import exit_code
+
+app = typer.Typer(
+    help="Steps of the GitHub workflows.", no_args_is_help=True, rich_markup_mode=None
+)
+
+_SUMMARY_LIMIT = 300_000  # characters; GitHub allows a step 1 MiB
+
+
+def _append(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(text)
+
+
+@app.command()
+def plan(
+    results: Annotated[Path, Option(metavar="DIR", help="Where the plan goes, for `merge`.")],
+    targets: Annotated[list[str] | None, Argument(help="Default: the catalog.")] = None,
+    tf: Annotated[str, Option("--tf", help="The CPU releases.")] = "all,new,nightly",
+    shards: Annotated[int, Option(min=1)] = 12,
+    gpu_tf: Annotated[str, Option(help="The GPU releases.")] = "minors,new,nightly",
+    gpu_shards: Annotated[int, Option(min=0)] = 0,
+    gpu_backend: Annotated[BackendName, Option()] = "venv",
+    suite: opt.SuiteOption = None,
+) -> None:
+    """Print the job matrix, and set the step's outputs `cpu` and `gpu`."""
+    found = opt.open_suite(suite)
+    on_cpu = found.matrix.select([tf], index.versions)
+    on_gpu = found.matrix.select([gpu_tf], index.versions) if gpu_shards else []
+    matrix = {
+        "cpu": schedule.jobs(found, targets or [], on_cpu, "cpu", "venv", shards, results),
+        "gpu": schedule.jobs(found, targets or [], on_gpu, "gpu", gpu_backend, gpu_shards, results),
+    }
+    print(json.dumps(matrix))
+    _append("GITHUB_OUTPUT", "".join(f"{key}={json.dumps(jobs)}\n" for key, jobs in matrix.items()))
+
+
+@app.command()
+def changed(
+    base: Annotated[str, Argument(help="The commit to compare with.")],
+    suite: opt.SuiteOption = None,
+) -> None:
+    """Run the repros changed since BASE, on the default set and where they were reported."""
+    repros, versions = schedule.changed(opt.open_suite(suite), base)
+    if repros:
+        running.run(targets=repros, tf=versions, suite=suite)
+    output.say("no repro has changed")
+
+
+@app.command()
+def report(
+    results: Annotated[Path, Option(metavar="DIR", help="The merged results.")],
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write a JUnit file.")] = None,
+    issue: Annotated[
+        str | None, Option(metavar="OWNER/REPO", help="Keep the tracking issue there.")
+    ] = None,
+    suite: opt.SuiteOption = None,
+) -> None:
+    """Print what changed, and add it to the job summary. Exits as `run` would."""
+    if issue is not None and not re.fullmatch(r"[\w.-]+/[\w.-]+", issue):
+        raise BadInput(f"--issue {issue!r} is not a repository", "Write it as OWNER/REPO.")
+    table = opt.open_suite(suite).table(results)
+    if not table.cells:
+        raise BadInput(f"there are no results in {results}", "Give the folder that `merge` wrote.")
+    changes = summary.markdown(table, markdown.COMMENT_LIMIT - 200)
+    print(changes)
+    _append(
+        "GITHUB_STEP_SUMMARY", markdown.within([changes, *markdown.table(table)], _SUMMARY_LIMIT)
+    )
+    if junit:
+        write_atomically(junit, summary.junit(table))
+    if issue:
+        from tfrepro.ci import tracking
+        from tfrepro.github import GitHub
+
+        attention = any(map(summary.needs_attention, table.cells))
+        output.note(tracking.update(GitHub(output.note), issue, changes, attention))
+    raise typer.Exit(exit_code(table.cells))

@@ -1,2 +1,96 @@
-def doctor() -> None: ...
-def clean() -> None: ...
+"""Commands about this machine: doctor and clean."""
+
+import contextlib
+import shutil
+import textwrap
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from tfrepro import cache, index, settings
+from tfrepro import doctor as checks
+from tfrepro.cli import options as opt
+from tfrepro.cli import output
+from tfrepro.errors import CannotRun, Exit
+from tfrepro.model import Device
+from tfrepro.text import plural
+
+
+def doctor(
+    tf: Annotated[
+        list[str] | None,
+        Option("--tf", metavar="RELEASES", help="Build these and load their CUDA libraries."),
+    ] = None,
+    backend: opt.BackendOption = "venv",
+    device: Annotated[Device | None, Option(help="Default: cpu, or with --tf, gpu.")] = None,
+    suite: opt.SuiteOption = None,
+) -> None:
+    """Say what this machine can run, and how to fix the rest."""
+    found = opt.open_suite(suite)
+    versions = found.matrix.select(tf, index.versions) if tf else []
+    failed = _report(checks.machine(found))
+    if not versions:
+        needed = {"cache", f"{backend} {device or 'cpu'}"}
+        raise typer.Exit(Exit.NOT_RUN if failed & needed else Exit.OK)
+    failed = set()
+    for version in versions:
+        failed |= _report(checks.environment(found, backend, version, device or "gpu", output.note))
+    raise typer.Exit(Exit.NOT_RUN if failed else Exit.OK)
+
+
+def _report(findings: Iterable[checks.Finding]) -> set[str]:
+    """Print each finding as it comes, and return the subjects that failed."""
+    failed = set()
+    for finding in findings:
+        lines = [part for line in finding.detail.split("\n") for part in textwrap.wrap(line, 72)]
+        output.say(f"{finding.subject:<22} {finding.answer:<4} " + f"\n{'':28}".join(lines))
+        if finding.answer == "no":
+            failed.add(finding.subject)
+    return failed
+
+
+def clean(
+    tf: Annotated[
+        list[str] | None, Option("--tf", metavar="RELEASES", help="Only these environments.")
+    ] = None,
+    images: Annotated[bool, Option("--images", help="Also tfrepro's Docker images.")] = False,
+    results: Annotated[bool, Option("--results", help="Also this suite's local results.")] = False,
+    suite: opt.SuiteOption = None,
+) -> None:
+    """Free disk: remove the environments, interpreters and downloads that no run is using."""
+    found = opt.open_suite(suite)
+    prefixes = tuple(f"{v}-" for v in found.matrix.select(tf, index.versions)) if tf else ("",)
+    root = settings.cache_folder()
+    before = cache.disk_usage(root)
+    for folder in cache.entries():
+        if folder.name.startswith(prefixes) and not cache.evict(folder):
+            output.note(f"kept {folder.name}, which a run is using")
+    with cache.guard("install"):
+        cache.clear_downloads()
+    if not tf:
+        shutil.rmtree(root / "logs", ignore_errors=True)
+    if results:
+        found.local.replace(
+            o for o in found.local.read() if not f"{o.tensorflow}-".startswith(prefixes)
+        )
+    freed = max(before - cache.disk_usage(root), 0) / settings.GIB
+    output.say(f"freed {freed:.1f} GiB in {root}")
+    if images:
+        _clean_docker(prefixes)
+
+
+def _clean_docker(prefixes: tuple[str, ...]) -> None:
+    from tfrepro.backends import containers, images
+
+    api = containers.connect()
+    try:
+        never_started = {"label": containers.LABEL, "status": "created"}
+        for container in api.containers(all=True, filters=never_started):
+            with contextlib.suppress(*images.ENGINE_ERRORS):
+                api.remove_container(container["Id"])
+        count = images.remove_all(api, lambda tag: tag.startswith(prefixes))
+    except images.ENGINE_ERRORS as error:
+        raise CannotRun(f"Docker failed: {error}", "`tfrepro doctor` checks the engine.") from None
+    output.say(f"removed {plural(count, 'Docker image')}")

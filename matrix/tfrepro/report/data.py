@@ -56,18 +56,24 @@ def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
         "network": item.network if result.measured else None,
         "time": item.time or None,
         "seconds": item.seconds,
-        "log": result.log,
     }
 
 
-def write_json(table: Table, out: TextIO, cached: Container[tuple[str, ...]] = ()) -> None:
+def write_json(
+    table: Table, out: TextIO, cached: Container[tuple[str, ...]] = (), logs: bool = True
+) -> None:
     """One result a line, written as it is made, so that a large table needs no more memory."""
     environments = {}
     out.write(f'{{"schema": {SCHEMA}, "results": [')
     for number, cell in enumerate(table.cells):
         item = cell.observation
         out.write(",\n" if number else "\n")
-        out.write(json.dumps(record(table, cell, item.slot in cached)))
+        out.write(
+            json.dumps(
+                record(table, cell, item.slot in cached)
+                | ({"log": item.result.log} if logs else {})
+            )
+        )
         if item.environment:
             environments[item.environment.id] = item.environment
     listing = json.dumps({name: asdict(environment) for name, environment in environments.items()})

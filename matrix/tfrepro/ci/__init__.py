@@ -1,0 +1,1 @@
+"""The logic of the GitHub workflows, so that their YAML stays thin."""

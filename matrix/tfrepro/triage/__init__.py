@@ -1,0 +1,1 @@
+"""Tools for the next report: explain an error, bisect a script, draft a repro."""
