@@ -38,9 +38,8 @@ def bless(table: Table, targets: Sequence[tuple[Repro, Case]]) -> Blessing:
             updated = _bless_device(table, versions, repro, updated, device, blessing)
         if set(updated.expect) != set(case.expect):
             edits.setdefault(repro, {})[case.name] = updated.expect
-            blessing.changes.append(
-                f"{repro.name}/{case.name}\n  was {_show(case.expect)}\n  now {_show(updated.expect)}"
-            )
+            was, now = _show(case.expect), _show(updated.expect)
+            blessing.changes.append(f"{repro.name}/{case.name}\n  was {was}\n  now {now}")
     for repro, expectations in edits.items():
         _rewrite(repro, expectations)
     return blessing

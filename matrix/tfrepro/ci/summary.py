@@ -21,7 +21,8 @@ def markdown(table: Table, limit: int) -> str:
     not_run = details.not_run(table)
     missing = sum(map(len, not_run.values()))
     parts = [
-        f"**{plural(len(table.cells), 'cell')}: {len(changed)} changed or unsettled, {missing} not run.**"
+        f"**{plural(len(table.cells), 'cell')}: "
+        f"{len(changed)} changed or unsettled, {missing} not run.**"
     ]
     for reason, cells in not_run.items():
         devices = "/".join(sorted({cell.observation.device.upper() for cell in cells}))

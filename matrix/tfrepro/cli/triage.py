@@ -179,7 +179,7 @@ def new(
     text = logs.unwrap(report.text)
     known = dict.fromkeys(match.repro.name for match in find_symptoms(found.catalog, text))
     known |= {repro.name: None for repro in found.catalog.values() if report.url in repro.issues}
-    draft = scaffold.draft(name, report, _release_in(text, found))
+    draft = scaffold.draft(name, report)
     scaffold.write(folder, draft.files)
 
     output.say(f"Drafted {folder}: {', '.join(draft.files)}")
@@ -188,6 +188,7 @@ def new(
             f"The existing repro {other} already matches this report: tfrepro comment {other}"
         )
     output.say("\nStill missing:\n" + "\n".join(f"  - {gap}" for gap in draft.missing))
-    releases = f" --tf {draft.version},latest" if draft.version else ""
+    listed = [version for version in draft.versions if version in found.matrix.releases]
+    releases = f" --tf {','.join(listed)},latest" if listed else ""
     output.say(f"\nNext: tfrepro run {name}{releases} --backend docker")
     output.say("Once you have read the script, --trust can replace --backend docker.")

@@ -72,7 +72,8 @@ def _workarounds(table: Table, repro: Repro, version: str, device: Device) -> li
         where = facts.span(table, facts.verified_on(table, repro, case, device))
         block = (
             f"**Workaround {md.code(case.name)}**, verified on {where}. {_prose(case.summary)}\n\n"
-            f"{md.fenced(scrub(abridge(case.snippet, 8000)), 'python')}\n\nCost: {_prose(case.cost)}"
+            f"{md.fenced(scrub(abridge(case.snippet, 8000)), 'python')}\n\n"
+            f"Cost: {_prose(case.cost)}"
         )
         parts.append(md.folded("Another verified workaround", block) if parts else block)
     reasons = {no_workaround_reason(case, version) for case in repro.with_role("trigger")}

@@ -75,7 +75,8 @@ def _compatibility(table: Table, repros: list[Repro]) -> str:
         _NOTICE,
         "# Compatibility",
         f"{plural(len(repros), 'failure')} on {plural(len(table.versions('cpu')), 'release')}: "
-        f"{count('cpu')} on the CPU and {count('gpu')} on a GPU, last run on {(days or ['no day'])[-1]}. "
+        f"{count('cpu')} on the CPU and {count('gpu')} on a GPU, "
+        f"last run on {(days or ['no day'])[-1]}. "
         "The method is in [results.md](results.md#publishing). A range covers only releases that "
         "were each measured. A failure with several triggers can be in several columns at once.",
         _summary(table, repros),
@@ -86,7 +87,8 @@ def _compatibility(table: Table, repros: list[Repro]) -> str:
     for repro in repros:
         parts += [
             f"## {repro.name}",
-            f"**{md.prose(repro.title)}** ({repro.kind.replace('-', ' ')}). {md.prose(repro.cause)}",
+            f"**{md.prose(repro.title)}** ({repro.kind.replace('-', ' ')}). "
+            + md.prose(repro.cause),
             "Sources: " + ", ".join(map(md.link, repro.issues)),
             md.rows(
                 ["Case", "Role", "Outcome by release"],
@@ -125,9 +127,9 @@ def _still_failing(table: Table, repros: list[Repro]) -> str:
     parts = [
         _NOTICE,
         f"# Still failing in TensorFlow {newest}",
-        f"{len(failing)} of the catalog's {len(repros)} failures are present in the newest release. "
-        "Each has text to paste into an upstream report. Look at its threads first: adding to an "
-        "open one is better than filing again.",
+        f"{len(failing)} of the catalog's {len(repros)} failures are present in the newest "
+        "release. Each has text to paste into an upstream report. Look at its threads first: "
+        "adding to an open one is better than filing again.",
         md.rows(
             ["Failure", "Kind", f"On {newest}"],
             (

@@ -127,7 +127,8 @@ def gaps(source: str, failing_call: str) -> Iterator[str]:
 
 
 def _undefined(nodes: list[ast.AST]) -> list[str]:
-    bound, used = {*dir(builtins), "__file__"}, set()
+    bound = {*dir(builtins), "__file__"}
+    used: set[str] = set()
     for node in nodes:
         if isinstance(node, ast.Name):
             (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)

@@ -41,7 +41,8 @@ _NOT_THE_READERS = re.compile(
 )
 _FRAME = re.compile(r'File "([^"\n]+)", line \d+(?:, in [^\s]+)?\n?([^\n]*)')
 _RAISED = re.compile(
-    r"(?m)^[ \t]*(?:\w+\.)*(?:RayTaskError\()?([A-Z]\w*(?:Error|Exception))\)?: ?(.*(?:\n[ \t]+\S.*)*)"
+    r"(?m)^[ \t]*(?:\w+\.)*(?:RayTaskError\()?([A-Z]\w*(?:Error|Exception))\)?: ?"
+    r"(.*(?:\n[ \t]+\S.*)*)"
 )
 
 

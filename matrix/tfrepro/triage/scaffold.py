@@ -35,7 +35,7 @@ class Report:
 class Draft:
     files: dict[str, str]
     missing: list[str]
-    version: str | None
+    versions: list[str]
 
 
 def destination(repros: Path, name: str) -> Path:
@@ -50,9 +50,13 @@ def destination(repros: Path, name: str) -> Path:
     return repros / name
 
 
-def draft(name: str, report: Report, version: str | None) -> Draft:
+def draft(name: str, report: Report) -> Draft:
     text = printable(report.text).replace("\u00a0", " ")
-    failure = logs.first_failure(logs.unwrap(text))
+    log = logs.unwrap(text)
+    failure = logs.first_failure(log)
+    # Of "2.3", only that the first patch existed by then is certain.
+    named = (v if v.count(".") > 1 else f"{v}.0" for v in logs.releases_named(log))
+    versions = list(dict.fromkeys(named))
     code = blocks.code_blocks(text)
     whole = [source for source in code if blocks.imports(source) & {"tensorflow", "keras"}]
     chosen = whole[:_MOST_CASES] or code[:1]
@@ -61,18 +65,18 @@ def draft(name: str, report: Report, version: str | None) -> Draft:
     }
 
     files = {f"{case}.py": source for case, source in scripts.items()}
-    files[MANIFEST] = _manifest(name, report, failure, version, list(scripts))
+    files[MANIFEST] = _manifest(name, report, failure, versions, list(scripts))
     if rest := [source for source in code if source not in chosen]:
         fenced = "\n\n".join(md.fenced(source, "python") for source in rest)
         files["fragments.md"] = (
             f"The report's other code. Delete this once it is used.\n\n{fenced}\n"
         )
-    missing = list(_missing(scripts if chosen else {}, failure, version))
-    return Draft(files, missing, version)
+    missing = list(_missing(scripts if chosen else {}, failure, versions))
+    return Draft(files, missing, versions)
 
 
 def _missing(
-    scripts: dict[str, str], failure: logs.Failure | None, version: str | None
+    scripts: dict[str, str], failure: logs.Failure | None, versions: list[str]
 ) -> Iterator[str]:
     if not scripts:
         yield "no code was found, so reported.py is a blank to fill in"
@@ -82,7 +86,7 @@ def _missing(
         )
     if failure is None:
         yield "no traceback was found, so there is no symptom yet"
-    if version is None:
+    if not versions:
         yield "no TensorFlow 2 release is named, so `reported_on` is empty"
     yield "the cause, the kind and a workaround are yours to write"
 
@@ -98,7 +102,7 @@ def _manifest(
     name: str,
     report: Report,
     failure: logs.Failure | None,
-    version: str | None,
+    versions: list[str],
     cases: Sequence[str],
 ) -> str:
     lines = (line.strip("# \t") for line in report.text.split("\n"))
@@ -110,7 +114,7 @@ def _manifest(
         "title": one_line(report.title or first, 120) or name,
         "kind": "bug",
         "issues": [url for url in [report.url or (source and source[1])] if url],
-        "reported_on": [version] if version else [],
+        "reported_on": versions,
         "cause": "Not yet known.",
     }
     if failure:
