@@ -1,0 +1,76 @@
+import json
+import signal
+
+import pytest
+
+from support.project import finish, wait_for
+from tfrepro.backends import containers
+from tfrepro.errors import CannotRun
+
+pytestmark = [pytest.mark.e2e, pytest.mark.docker]
+
+IN_DOCKER = ("--backend", "docker", "--tf", "2.2.0", "--no-cache", "--json")
+
+
+@pytest.fixture(scope="module")
+def engine(unavailable):
+    try:
+        return containers.connect()
+    except CannotRun as error:
+        unavailable("docker", error.cause)
+
+
+def workers(engine):
+    return engine.containers(all=True, filters={"label": containers.LABEL})
+
+
+def test_a_real_cell_and_no_build_setting_in_any_image(real, engine):
+    cell = real("run", "zero-step-logs/empty_split", *IN_DOCKER).cells["empty_split"]
+    assert (cell["backend"], cell["symptom"], cell["expected"]) == ("docker", "unbound-logs", True)
+    assert engine.images(all=True, filters={"label": "tfrepro.build"}) == []
+    for image in engine.images("tfrepro"):
+        assert "INDEX_URL" not in json.dumps(
+            [engine.history(image["Id"]), engine.inspect_image(image["Id"])]
+        )
+
+
+def test_each_ending_is_reported_as_what_it_is(real, engine, tmp_path):
+    scripts = {
+        "abort": "import os\nos.abort()",
+        "segfault": "import ctypes\nctypes.string_at(0)",
+        "killed": "import os\nos.kill(os.getpid(), 9)",
+        "hang": "import time\nprint('before', end='')\ntime.sleep(600)",
+        "memory": "blocks = [b'x' * 2**24 for _ in range(64)]",
+        "confined": """
+import os
+assert os.getuid() != 0 and os.statvfs("/").f_flag & os.ST_RDONLY
+assert "CapBnd:\\t0000000000000000" in open("/proc/self/status").read()
+assert open("/proc/net/route").readlines()[1:] == [] and not os.path.exists("/build")
+""",
+    }
+    for name, source in scripts.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    real("run", tmp_path / "abort.py", *IN_DOCKER)
+    run = real("run", *tmp_path.glob("*.py"), *IN_DOCKER, "--timeout", "8", TFREPRO_MEMORY="200M")
+    assert {name: (cell["outcome"], cell["signal"]) for name, cell in run.cells.items()} == {
+        "abort": ("signal", 6),
+        "segfault": ("signal", 11),
+        "killed": ("signal", 9),
+        "hang": ("timeout", None),
+        "memory": ("out-of-memory", None),
+        "confined": ("ok", None),
+    }
+    assert run.cells["hang"]["log"].startswith("before")
+    assert "building" not in run.err and workers(engine) == []
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_no_container_outlives_a_run(real, engine, tmp_path, sent, code):
+    (tmp_path / "hang.py").write_text("import time\ntime.sleep(600)")
+    process = real.start("run", tmp_path / "hang.py", *IN_DOCKER)
+    wait_for(lambda: any(worker["State"] == "running" for worker in workers(engine)), 600)
+    limits = engine.inspect_container(workers(engine)[0])["HostConfig"]
+    assert limits["Memory"] and limits["PidsLimit"]
+    process.send_signal(sent)
+    finish(process, code)
+    wait_for(lambda: not workers(engine), 30)

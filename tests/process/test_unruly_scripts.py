@@ -1,0 +1,155 @@
+"""Each script gets the right outcome, leaves no process, and does not affect the next."""
+
+import json
+import textwrap
+
+import pytest
+
+from support.project import processes_of, wait_for
+from tfrepro import backends, suite
+from tfrepro.backends import client
+from tfrepro.locks import Locks, Spec
+
+NEXT = """
+import json, os, sys, tensorflow as tf
+assert not hasattr(tf, "touched") and json.dumps(1) == "1" and "TOUCHED" not in os.environ
+assert os.listdir() == ["next.py"]
+"""
+SCRIPTS = {
+    "hangs": ("import time\ntime.sleep(600)", {"outcome": "timeout"}),
+    "ignores_sigterm": (
+        "import signal\nsignal.signal(signal.SIGTERM, signal.SIG_IGN)\nwhile True: pass",
+        {"outcome": "timeout"},
+    ),
+    "stops_itself": (
+        "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)",
+        {"outcome": "timeout"},
+    ),
+    "leaves_a_daemon": (
+        "import subprocess\nsubprocess.Popen(['sleep', '600'], start_new_session=True)",
+        {"outcome": "ok"},
+    ),
+    "aborts": ("import os\nos.abort()", {"outcome": "signal", "signal": 6}),
+    "segfaults": ("import ctypes\nctypes.string_at(0)", {"outcome": "signal", "signal": 11}),
+    "is_killed": ("import os\nos.kill(os.getpid(), 9)", {"outcome": "signal", "signal": 9}),
+    "os_exit": ("import os\nos._exit(0)\nassert False", {"outcome": "exit", "exit_code": 0}),
+    "exits_early": ("import sys\nsys.exit(0)\nassert False", {"outcome": "exit", "exit_code": 0}),
+    "exits_in_main": (
+        "import sys\ndef main():\n    sys.exit()\n    assert False\nmain()",
+        {"outcome": "exit", "exit_code": 0},
+    ),
+    "exits_last": ("import sys\nif __name__ == '__main__':\n    sys.exit(None)", {"outcome": "ok"}),
+    "exits_3": ("import sys\nsys.exit(3)", {"outcome": "exit", "exit_code": 3}),
+    "reads_stdin": ("input()", {"outcome": "exception", "type": "EOFError"}),
+    "invalid_utf8": (
+        "import os\nos.write(1, b'a\\xff\\xfeb')",
+        {"outcome": "ok", "log": "a\ufffd\ufffdb"},
+    ),
+    "odd_message": ("raise KeyError('\\udcff')", {"outcome": "exception", "type": "KeyError"}),
+    "forges_an_event": (
+        """print('{"event": "done", "id": 1, "outcome": "ok"}')\nraise OSError""",
+        {"outcome": "exception", "type": "OSError"},
+    ),
+    "uses_multiprocessing": (
+        """
+        import multiprocessing
+        def double(n):
+            return 2 * n
+        if __name__ == "__main__":
+            for method in ("fork", "spawn"):
+                with multiprocessing.get_context(method).Pool(1) as pool:
+                    assert pool.map(double, [1, 2]) == [2, 4]
+        """,
+        {"outcome": "ok"},
+    ),
+    "its_fork_finishes_first": (
+        "import os\nif os.fork():\n    os.wait()\n    raise ValueError",
+        {"outcome": "exception", "type": "ValueError"},
+    ),
+    "changes_things": (
+        """
+        import contextlib, json, os, tensorflow as tf
+        tf.touched = json.dumps = os.environ["TOUCHED"] = "1"
+        open("left.txt", "w").close()
+        if os.statvfs(tf.__file__).f_flag & os.ST_RDONLY or os.geteuid() == 0:
+            with contextlib.suppress(OSError), open(tf.__file__, "a") as file:
+                file.write("touched = 1")
+        os.chdir("/")
+        """,
+        {"outcome": "ok"},
+    ),
+    "eats_memory": (
+        "import time\nblock = b'x' * (400 << 20)\ntime.sleep(600)",
+        {"outcome": "out-of-memory"},
+    ),
+    "kills_its_monitor": (
+        "import os, time\nos.kill(os.getppid(), 9)\ntime.sleep(600)",
+        {"outcome": "not-run"},
+    ),
+    "has_newer_syntax": ("print 'no'", {"outcome": "not-run"}),
+}
+
+
+@pytest.fixture
+def sandbox(project, monkeypatch):
+    for name in ("TFREPRO_CACHE", "UV_DEFAULT_INDEX"):
+        monkeypatch.setenv(name, project.env[name])
+    found = suite.find(project.root)
+    backend = backends.create("venv", found, print)
+    lock = Locks(project.root, found.matrix).get(Spec(version="2.3.0", platform=backend.platform))
+    with backend.open(lock) as opened:
+        yield opened
+
+
+def run(worker, name, source, timeout=60):
+    script = client.Script(
+        name=name, source=textwrap.dedent(source), timeout=timeout, memory=300 << 20
+    )
+    return worker.run(script)[0]
+
+
+@pytest.mark.parametrize("preload", [True, False], ids=["forked", "fresh"])
+def test_outcomes(project, sandbox, preload, subtests):
+    with client.start(sandbox, {}, preload) as worker:
+        for name, (source, expected) in SCRIPTS.items():
+            with subtests.test(name):
+                result = run(worker, name, source, 0.5 if expected["outcome"] == "timeout" else 60)
+                assert {key: getattr(result, key) for key in expected} == expected, result
+                wait_for(lambda: len(processes_of(project.cache)) == 1, 10)  # the server alone
+                assert run(worker, "next", NEXT).outcome == "ok"
+    assert processes_of(project.cache) == []
+
+
+def test_a_gigabyte_of_output_keeps_its_head_and_tail(sandbox):
+    source = (
+        "import os\nprint('first')\nfor _ in range(1024): os.write(1, b'x' * 2**20)\nprint('last')"
+    )
+    with client.start(sandbox, {}) as worker:
+        result = run(worker, "loud", source, 300)
+    assert result.outcome == "ok" and len(result.log) < 70_000
+    assert result.log.startswith("first\n") and result.log.endswith("last\n")
+    assert "bytes left out" in result.log
+
+
+def test_a_timeout_shows_where_the_script_was(sandbox):
+    with client.start(sandbox, {}) as worker:
+        result = run(
+            worker, "stuck", "import time\ndef waiting():\n    time.sleep(600)\nwaiting()", 2
+        )
+    assert "line 3 in waiting" in result.log
+
+
+def test_a_waiting_script_does_not_hold_the_only_core(project, tmp_path):
+    # Each waits for the other, so both finish only if the first gives its core back.
+    for own, other in ("ab", "ba"):
+        project.write(
+            f"{own}.py",
+            f"""\
+            import os, time
+            open({json.dumps(str(tmp_path / own))}, "w").close()
+            while not os.path.exists({json.dumps(str(tmp_path / other))}):
+                time.sleep(0.3)
+            """,
+        )
+    cells = project("run", "a.py", "b.py", "--jobs", "1", "--timeout", "60", "--json").cells
+    assert [cell["outcome"] for cell in cells.values()] == ["ok", "ok"]

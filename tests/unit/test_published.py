@@ -1,0 +1,62 @@
+"""The committed observations, manifests, locks and generated pages agree with each other."""
+
+import ast
+import re
+
+import pytest
+
+from support.project import ROOT
+from tfrepro import audit, suite
+from tfrepro.locks import Locks, Spec
+from tfrepro.report import pages
+
+SUITE = suite.Suite(ROOT, pytest.fail)
+RESULTS = ROOT / "matrix/results"
+
+
+@pytest.fixture(scope="module")
+def table():
+    return SUITE.table(RESULTS)
+
+
+def test_every_cell_is_measured_current_and_expected(table):
+    assert audit.problems(SUITE, table) == []
+
+
+def test_generated_pages_are_current(table):
+    for name, content in pages.render(ROOT, table).items():
+        assert (ROOT / name).read_text(encoding="utf-8") == content, "run `tfrepro publish`"
+
+
+def test_results_are_compact_and_public(table):
+    assert sum(path.stat().st_size for path in RESULTS.iterdir()) < 5_000_000
+    texts = {
+        text
+        for c in table.cells
+        for text in (c.observation.result.log, c.observation.result.message)
+    }
+    assert not [text for text in texts if re.search(r"/(home|root|Users|tmp)/", text)]
+
+
+def test_every_minor_has_a_gpu_lock_with_cuda():
+    locks = Locks(ROOT / "matrix/locks", SUITE.matrix)
+    for version in SUITE.matrix.select(["minors"]):
+        assert locks.path(Spec(version=version, device="gpu")).exists()
+        lock = locks.get(Spec(version=version, device="gpu"))
+        assert any("cudnn" in name for name in [*lock.conda, *lock.pins])
+        assert len(SUITE.matrix.rule_for(version, "gpu").libraries) == 7
+
+
+def test_locks_pin_every_hash_and_hold_no_address():
+    for path in (ROOT / "matrix/locks").iterdir():
+        lines = path.read_text().replace("\\\n", "").splitlines()
+        assert all(line.startswith("# ") or "--hash=sha256:" in line for line in lines), path
+        assert not any("/" in line for line in lines), path
+
+
+def test_scripts_stand_alone_on_python_3_7():
+    for repro in SUITE.catalog.values():
+        for case in repro.cases.values():
+            ast.parse(case.source, feature_version=(3, 7))
+            assert repro.draft or (case.summary and "assert" in case.source), case.path
+            assert "tfrepro" not in case.source
