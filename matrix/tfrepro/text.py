@@ -13,6 +13,7 @@ _ESCAPE = re.compile(
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_SECRET_NAME = "(?:TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|ACCESS_KEY)"
 _SECRETS = [
     (re.compile(r"(?<=://)[^/\s@]+@"), "<credentials>@"),
     (
@@ -23,10 +24,10 @@ _SECRETS = [
         "<token>",
     ),
     (re.compile(r"(?i)\b(bearer )[\w.~+/=-]{12,}"), r"\1<token>"),
+    # An assignment, where it is a variable's or its value looks random: `oov_token="?"` is code.
+    (re.compile(rf"({_SECRET_NAME}['\"]?=['\"]?)[^\s'\"&]+"), r"\1<token>"),
     (
-        re.compile(
-            r"(?i)((?:token|secret|password|passwd|api_?key|access_key)['\"]?=['\"]?)[^\s'\"&]+"
-        ),
+        re.compile(rf"(?i)({_SECRET_NAME}['\"]? ?[=:] ?['\"]?)(?=[\w+/-]*\d)[\w+/=-]{{7,}}"),
         r"\1<token>",
     ),
 ]

@@ -7,9 +7,8 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from tfrepro import suite
-
 from support.project import ROOT
+from tfrepro import suite
 
 pytestmark = pytest.mark.e2e
 

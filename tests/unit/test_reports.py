@@ -113,6 +113,8 @@ def test_the_comment_always_fits(project):
         ("https://ann:pw@example.org/x", "https://<credentials>@example.org/x"),
         ("ghp_" + "a" * 36, "<token>"),
         ("API_TOKEN=abc def", "API_TOKEN=<token> def"),
+        ("?token=a1b2c3d4e5&x", "?token=<token>&x"),
+        ('oov_token="<OOV>"', 'oov_token="<OOV>"'),
         ("2 root error(s) found", "2 root error(s) found"),
     ],
 )

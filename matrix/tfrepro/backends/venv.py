@@ -20,7 +20,7 @@ from tfrepro.errors import CannotRun
 from tfrepro.locks import Lock
 from tfrepro.model import Device
 from tfrepro.settings import GIB
-from tfrepro.text import abridge
+from tfrepro.text import one_line
 
 
 class VenvBackend:
@@ -88,7 +88,7 @@ def _warm_up(lock: Lock, venv: "Venv") -> None:
         )
     # With other packages, a failing import may be the very thing that a script shows.
     if finished.returncode and lock.spec.plain:
-        last = abridge(finished.stderr.strip().rpartition("Traceback")[2][-600:], 600)
+        last = one_line(finished.stderr.strip().rpartition("\n")[2], 400)
         raise CannotRun(
             f"TensorFlow {lock.spec} does not import (status {finished.returncode}): {last}",
             "If its dependencies are at fault, add a rule for it to matrix/matrix.toml.",

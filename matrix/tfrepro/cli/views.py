@@ -75,6 +75,8 @@ def table(
         print("\n\n".join(markdown.table(shown)))
     else:
         terminal.show(shown, output.stdout())
+    if format_ in ("terminal", "markdown") and not json and not shown.versions("gpu"):
+        print("\nGPU: not run.")
 
 
 def site(
