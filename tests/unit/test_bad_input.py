@@ -27,6 +27,7 @@ from tfrepro.errors import CannotRun
         ("comment demo", "First: tfrepro run demo"),
         ("site repros", "not a tfrepro site"),
         ("explain nowhere.log", "cannot read nowhere.log"),
+        ("explain -", "is empty"),
         ("bisect demo/fix --match (", "not a regex"),
         ("new demo", "exists already"),
         ("new ../up", "cannot name a repro"),

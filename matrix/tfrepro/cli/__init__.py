@@ -1,5 +1,6 @@
 """The command line. Each module holds one family of commands."""
 
+import gc
 import io
 import os
 import signal
@@ -42,6 +43,7 @@ app.add_typer(ci.app, name="ci")
 
 
 def main() -> NoReturn:
+    gc.set_threshold(200_000)  # a large table is very many small objects, and none is garbage
     # A cancelled CI job or a closed terminal gets the same clean stop as Ctrl-C.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
@@ -49,7 +51,7 @@ def main() -> NoReturn:
             signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         app(prog_name="tfrepro")
     except TfreproError as error:

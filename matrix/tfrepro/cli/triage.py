@@ -36,6 +36,8 @@ def explain(
     """Say which repro an error is, and what works on that release."""
     found = opt.open_suite(suite)
     text = logs.unwrap(pasted.decode(pasted.read_bytes(file)))
+    if not text.strip():
+        raise BadInput(f"{file} is empty", "Give the error or the log as text.")
     version = found.one_release(tf) if tf else _release_in(text, found)
     matches = find_symptoms(found.catalog, text)
     if matches:

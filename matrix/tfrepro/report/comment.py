@@ -54,7 +54,7 @@ def _history(table: Table, repro: Repro, device: Device) -> str:
             fixes = ", ".join(md.code(case.name) for case in era.workarounds)
             none = "none" if era.symptoms else ""
             body.append(
-                [era.span, " ".join([f"**{facts.WORDS[era.status]}**", *what]), fixes or none]
+                [era.span, "<br>".join([f"**{facts.WORDS[era.status]}**", *what]), fixes or none]
             )
         return md.rows(heading, body)
 

@@ -3,9 +3,9 @@
 import json
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, product
 
-from tfrepro.model import DEVICES, Case, Device, Repro, minor_of, version_key
+from tfrepro.model import DEVICES, Case, Device, Repro, Symptom, minor_of, version_key
 from tfrepro.report import facts, grid
 from tfrepro.report.site.addresses import Edition
 from tfrepro.table import Status, alike, no_workaround_reason
@@ -27,6 +27,9 @@ SIGNS = {
 }
 WORDS = {str(status): word for status, word in facts.WORDS.items()} | {"mixed": "differs by patch"}
 
+Failures = dict[tuple[Symptom, tuple[Case, ...], str | None], tuple[str, ...]]
+"""The failing triggers, by symptom, verified workarounds, and stated reason for having none."""
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -35,8 +38,7 @@ class Answer:
     device: Device
     versions: list[str]
     status: Status
-    failures: list[tuple[Cell, list[Case], str | None]]
-    """Each failing trigger, its verified workarounds, and the stated reason for having none."""
+    failures: Failures
     best: Case | None
 
 
@@ -65,32 +67,32 @@ class Views:
         statuses = {self.table.status(repro, version, device) for version in self.minors[minor]}
         return statuses.pop() if len(statuses) == 1 else "mixed"
 
+    def statuses(self) -> list[str]:
+        """Those that the grid shows, for its legend."""
+        shown: set[str] = {"not-run"}
+        for repro, device in product(self.table.catalog.values(), self.devices):
+            shown.update(self.table.status(repro, version, device) for version in self.versions)
+            shown.update(self.minor_status(repro, minor, device) for minor in self.minors)
+        return [status for status in SIGNS if status in shown]
+
     def answers(self, repro: Repro) -> list[Answer]:
-        table = self.table
-        answers: list[Answer] = []
-        for device in self.devices:
-            groups: dict[object, Answer] = {}
-            for version in self.versions:
-                failures = [
-                    (
-                        cell,
-                        table.verified(repro, version, device, cell.case.name),
-                        no_workaround_reason(cell.case, version),
-                    )
-                    for cell in table.failing(repro, version, device)
-                    if cell.case
-                ]
-                status = table.status(repro, version, device)
-                key = (
-                    status,
-                    *((c.case, c.label, tuple(fixes), why) for c, fixes, why in failures),
-                )
-                best = next(iter(facts.best_workarounds(table, repro, version, device)), None)
-                groups.setdefault(key, Answer(device, [], status, failures, best)).versions.append(
-                    version
-                )
-            answers += groups.values()
-        return answers
+        groups: dict[object, Answer] = {}
+        for device, version in product(self.devices, self.versions):
+            status = self.table.status(repro, version, device)
+            failures = self._failures(repro, version, device)
+            best = next(iter(facts.best_workarounds(self.table, repro, version, device)), None)
+            answer = Answer(device, [], status, failures, best)
+            groups.setdefault((device, status, *failures.items()), answer).versions.append(version)
+        return list(groups.values())
+
+    def _failures(self, repro: Repro, version: str, device: Device) -> Failures:
+        failures: Failures = {}
+        for cell in self.table.failing(repro, version, device):
+            assert cell.case and cell.symptom
+            fixes = tuple(self.table.verified(repro, version, device, cell.case.name))
+            key = (cell.symptom, fixes, no_workaround_reason(cell.case, version))
+            failures[key] = (*failures.get(key, ()), cell.case.name)
+        return failures
 
     def timeline(self, repro: Repro, device: Device) -> list[facts.Era]:
         return facts.eras(self.table, repro, facts.known_versions(self.table, device), device)
