@@ -1,7 +1,7 @@
 """A suite: the catalog, matrix, locks and results that a command works on."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from tfrepro.errors import BadInput
 from tfrepro.model import Observation, digest, version_key
 from tfrepro.store import Store, overlay
 from tfrepro.table import Table
+from tfrepro.verdict import is_stale
 
 _PACKAGE = Path(__file__).resolve().parent
 _MATRIX = "matrix/matrix.toml"
@@ -55,19 +56,23 @@ class Suite:
     def observations(self, results: Path | None = None) -> list[Observation]:
         """All that is in `results`; without it, the standard cells, local over published."""
         if results is None:
-            return [
-                item
-                for item in overlay(self.published.read(), self.local.read())
-                if item.repro in self.catalog
-                and item.case in self.catalog[item.repro].cases
-                and not item.variant
-            ]
+            return self.over_published(self.local.read())
         if not results.is_dir():
             raise BadInput(
                 f"there is no results folder {results}",
                 "Give a folder written by `tfrepro run --results` or `tfrepro merge`.",
             )
         return Store(results, self.warn).read()
+
+    def over_published(self, newer: Iterable[Observation]) -> list[Observation]:
+        """The standard cells. A newer result wins, unless it is stale and the published is not."""
+        stale: list[Observation] = []
+        current: list[Observation] = []
+        for item in (*self.published.read(), *newer):
+            repro = self.catalog.get(item.repro or "")
+            if repro and (case := repro.cases.get(item.case)) and not item.variant:
+                (stale if is_stale(case, item) else current).append(item)
+        return list(overlay(stale, current))
 
     def table(
         self,

@@ -78,7 +78,8 @@ class Project:
         kept = {k: v for k, v in os.environ.items() if not k.startswith(("GITHUB_", "GH_"))}
         # Should a test forget its own server, it still cannot reach GitHub.
         self.env = kept | {"TFREPRO_CACHE": str(cache), "GITHUB_API_URL": "none:"} | env
-        self.env.pop("TFREPRO_SITE_URL", None)
+        for name in ("TFREPRO_SITE_URL", "PYTHONDONTWRITEBYTECODE"):
+            self.env.pop(name, None)
 
     def write(self, name, text):
         path = self.root / name

@@ -32,6 +32,13 @@ def test_local_results_overlay_the_published_but_not_run_hides_nothing(project):
     assert (cells["fix", "2.2.0"]["state"], cells["fix", "2.2.0"]["verified"]) == ("ok", False)
 
 
+def test_a_stale_local_result_does_not_hide_a_current_published_one(project):
+    project("run")
+    project.edit("repros/demo/trigger.py", "It should work", "It should really work")
+    save(project, as_expected(project), "matrix/results")
+    assert project("table", "--json").cells["trigger", "2.3.0"]["state"] == "symptom"
+
+
 def test_the_published_table_fits_100_columns_without_colour(checkout):
     text = checkout("table").out
     assert max(map(len, text.splitlines())) <= 100

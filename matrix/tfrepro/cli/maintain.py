@@ -12,7 +12,7 @@ from tfrepro.cli import output
 from tfrepro.errors import BadInput, Exit
 from tfrepro.model import Device
 from tfrepro.report import details, terminal
-from tfrepro.store import Store, overlay
+from tfrepro.store import Store
 from tfrepro.table import Table
 from tfrepro.text import plural
 from tfrepro.verdict import exit_code
@@ -113,7 +113,7 @@ def publish(
     found = opt.open_suite(suite)
     found.require_writable("publish")
     new = found.observations(results) if results else found.local.read()
-    kept = evidence.publishable(found, overlay(found.published.read(), new))
+    kept = evidence.publishable(found, found.over_published(new))
     found.published.replace(kept)
     table = Table(found.catalog, found.matrix, kept)
     for path in pages.write(found.root, table):

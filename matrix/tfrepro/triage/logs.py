@@ -9,7 +9,7 @@ from tfrepro.text import normalise, printable
 
 _LARGE = 300_000
 _AROUND = 3000
-_SIGNS = ("error", "exception", "warn", "invalid", "traceback")
+_SIGNS = ("error", "exception", "warn", "invalid", "traceback", "version")
 _PREFIX = re.compile(
     r"""(?mx)^(?:[ \t]*(?:
         >+                                          # a Markdown quote
@@ -119,7 +119,7 @@ def core(message: str) -> str:
     text = printable(message)
     if "in user code:" in text[:200] or "in converted code:" in text[:200]:
         text = re.split(r"(?m)^\s*\w+(?:Error|Exception): ", text)[-1]
-    elif before_node := re.search(r"(?m)^(.*\S.*)\n\s*\[\[", text):
+    elif before_node := re.search(r"(?m)^[ \t]*(\S.*)\n\s*\[\[", text):
         text = before_node[1]
     text = re.sub(r"\{\{[^}]*\}\}|\[\[.*?\]\]|\[Op:.*", " ", text)
     text = re.sub(
