@@ -50,6 +50,7 @@ def index():
         packages.add("tensorflow", version, day, fake_tensorflow(version), ["keras<4"], TAG)
     nightly = "2.5.0.dev20200701"
     packages.add("tf-nightly", nightly, "2020-07-01", fake_tensorflow(nightly), ["keras"], TAG)
+    packages.add("tf-nightly", "2.5.0.dev20200702", "2020-07-02", {}, tag="cp311-cp311-win_amd64")
     for version, day in {
         "1.0": "2019-12-01",
         "2.0": "2020-03-20",

@@ -110,7 +110,16 @@ def versions(nightly: bool) -> list[str]:
     distribution = NIGHTLY if nightly else "tensorflow"
     if not wheels(distribution):
         raise CannotRun(f"the package index has no {distribution}", UNREACHABLE_REMEDY)
-    return list(wheels(distribution))
+    found = wheels(distribution)
+    # A night's Linux build may fail or come late, and `nightly` should still name one that runs.
+    on_linux = [
+        v for v in found if any(map(is_locked_platform, (t for w in found[v] for t in w.tags)))
+    ]
+    return on_linux if nightly and on_linux else list(found)
+
+
+def is_locked_platform(tag: Tag) -> bool:
+    return tag.platform.startswith("manylinux") and tag.platform.endswith("_x86_64")
 
 
 def release_day(version: str) -> date | None:

@@ -211,7 +211,7 @@ def _choose_wheel(spec: Spec, rule: Rule) -> tuple[str, str]:
             for tag in wheel.tags
             if re.fullmatch(r"cp3\d+", tag.interpreter)
             and (
-                re.fullmatch(r"manylinux.*_x86_64", tag.platform)
+                index.is_locked_platform(tag)
                 if spec.platform == LOCKED_PLATFORM
                 else tag.platform in usable
             )
