@@ -8,7 +8,7 @@ from functools import lru_cache
 from tfrepro.model import Observation, Repro, Result
 from tfrepro.suite import Suite
 from tfrepro.text import abridge, scrub
-from tfrepro.verdict import is_stale, label
+from tfrepro.verdict import applies, is_stale, label
 
 _LIMIT = 2400
 # These differ in every run and say nothing. Without them most releases can share one log.
@@ -68,6 +68,8 @@ def publishable(suite: Suite, observations: Iterable[Observation]) -> list[Obser
         unavailable = suite.matrix.rule_for(item.tensorflow, item.device).unavailable
         if item.result.outcome == "not-run" and not unavailable:
             continue
+        if not applies(case, item.tensorflow, item.device):
+            item = replace(item, result=Result(outcome="not-applicable"), environment=None)
         if item.tensorflow in suite.matrix.releases:
             cell = (repro.name, case.name, item.tensorflow, item.device)
             standing = (not is_stale(case, item), item.backend == "venv")

@@ -62,7 +62,10 @@ def _summary(table: Table, repros: Iterable[Repro], page: str = "") -> str:
         "Works",
         "Workaround verified",
     ]
-    return md.rows(heading, map(row, repros))
+    columns = zip(heading, *map(row, repros), strict=True)
+    used = [column for column in columns if any(column[1:])] or [(heading[0],)]
+    first, *rest = zip(*used, strict=True)
+    return md.rows(first, rest)
 
 
 def _compatibility(table: Table, repros: list[Repro]) -> str:
