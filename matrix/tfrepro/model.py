@@ -54,6 +54,11 @@ class Symptom:
     pasted: str | None = None
     raised_in: str | None = None
 
+    @property
+    def effect(self) -> Literal["hang"] | Grade:
+        """The grade as readers are told it: nobody calls a hang a crash."""
+        return "hang" if self.timeout and self.grade == "crash" else self.grade
+
 
 @dataclass(frozen=True, kw_only=True)
 class ChangePoint:

@@ -15,6 +15,7 @@ K = TypeVar("K", bound=Hashable)
 # A whole repro on one release, worst first.
 Status = Literal[
     "crash",
+    "hang",
     "silent",
     "clear-error",
     "unmatched",
@@ -95,7 +96,7 @@ class Table:
     def status(self, repro: Repro, version: str, device: Device = "cpu") -> Status:
         """The worst that any trigger does. It is `ok` only if every trigger was seen to pass."""
         seen: set[str] = {
-            c.symptom.grade for c in self.failing(repro, version, device) if c.symptom
+            c.symptom.effect for c in self.failing(repro, version, device) if c.symptom
         }
         seen.update(self.state(repro, case, version, device) for case in repro.with_role("trigger"))
         return next((status for status in get_args(Status) if status in seen), "not-applicable")

@@ -96,6 +96,10 @@ def test_the_comment(project):
     assert (project.root / "site" / page).is_file()
 
 
+def test_a_hang_is_not_called_a_crash(checkout):
+    assert "it hangs." in checkout("comment", "forked-predict-hang").out.splitlines()[0]
+
+
 def test_the_comment_always_fits(project):
     project.edit("repros/demo/repro.toml", "Because", "😀" * 70_000)
     for number in range(30):

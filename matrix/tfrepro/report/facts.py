@@ -7,9 +7,10 @@ from tfrepro.model import Case, Device, Repro, Symptom, version_key
 from tfrepro.table import Status, Table, alike
 from tfrepro.verdict import State
 
-FAILING: tuple[Status, ...] = ("crash", "silent", "clear-error")
+FAILING: tuple[Status, ...] = ("crash", "hang", "silent", "clear-error")
 WORDS: dict[Status, str] = {
     "crash": "crashes",
+    "hang": "hangs",
     "silent": "fails silently",
     "clear-error": "fails with a clear error",
     "ok": "not affected",
@@ -62,7 +63,7 @@ def symptoms(table: Table, repro: Repro, version: str, device: Device = "cpu") -
     """Worst first."""
     seen = {cell.label for cell in table.failing(repro, version, device)}
     found = [symptom for symptom in repro.symptoms.values() if symptom.name in seen]
-    return sorted(found, key=lambda symptom: FAILING.index(symptom.grade))
+    return sorted(found, key=lambda symptom: FAILING.index(symptom.effect))
 
 
 def eras(table: Table, repro: Repro, versions: list[str], device: Device = "cpu") -> list[Era]:

@@ -100,4 +100,4 @@ def _block(table: Table, name: str | None, cells: list[Cell]) -> Block:
 
 def explain_symptom(symptom: Symptom) -> str:
     ending = symptom.type or ("timeout" if symptom.timeout else f"signal {symptom.signal}")
-    return f"{symptom.grade.replace('-', ' ')}: {symptom.summary or ending}"
+    return f"{symptom.effect.replace('-', ' ')}: {symptom.summary or ending}"

@@ -47,7 +47,7 @@ def write(root: Path, table: Table) -> list[str]:
 def _summary(table: Table, repros: Iterable[Repro], page: str = "") -> str:
     def row(repro: Repro) -> list[str]:
         versions = table.versions("cpu")
-        grades = {v: {s.grade for s in facts.symptoms(table, repro, v)} for v in versions}
+        grades = {v: {s.effect for s in facts.symptoms(table, repro, v)} for v in versions}
         columns = [[v for v in versions if grade in grades[v]] for grade in facts.FAILING]
         columns.append([v for v in versions if table.status(repro, v) == "ok"])
         columns.append([v for v in versions if table.verified(repro, v)])
@@ -57,6 +57,7 @@ def _summary(table: Table, repros: Iterable[Repro], page: str = "") -> str:
     heading = [
         "Failure",
         "Crashes",
+        "Hangs",
         "Fails silently",
         "Clear error",
         "Works",

@@ -14,6 +14,7 @@ from tfrepro.verdict import Cell
 
 SIGNS = {
     "crash": "✕",
+    "hang": "∞",
     "silent": "≠",
     "clear-error": "!",
     "ok": "✓",
@@ -43,7 +44,7 @@ class Answer:
 
 
 def cell_status(cell: Cell) -> str:
-    return cell.symptom.grade if cell.state == "symptom" and cell.symptom else cell.state
+    return cell.symptom.effect if cell.state == "symptom" and cell.symptom else cell.state
 
 
 class Views:

@@ -4,7 +4,7 @@
 const one = (selector) => document.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const state = new URLSearchParams(location.search);
-const FAILING = ["crash", "silent", "clear-error"];
+const FAILING = ["crash", "hang", "silent", "clear-error"];
 
 // `2.15` means its last patch, as it does for --tf. The options run from newest to oldest.
 function chosenRelease() {
