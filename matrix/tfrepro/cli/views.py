@@ -100,7 +100,7 @@ def site(
 def comment(
     repro: Annotated[str, Argument(help="The repro's name.")],
     tf: Annotated[
-        str | None, Option("--tf", metavar="RELEASE", help="Default: the newest measured one.")
+        str | None, Option("--tf", metavar="RELEASE", help="Default: the newest affected one.")
     ] = None,
     device: opt.DeviceOption = "cpu",
     base_url: opt.BaseUrl = None,
@@ -117,7 +117,8 @@ def comment(
             f"{repro} has no results on the {device.upper()}",
             f"First: tfrepro run {repro}" + " --device gpu" * (device == "gpu"),
         )
-    version = found.one_release(tf) if tf else facts.newest_stable(measured)
+    affected = facts.affected(edition.table, chosen, device)
+    version = found.one_release(tf) if tf else facts.newest_stable(affected or measured)
 
     link = None
     if base := opt.base_url(base_url):

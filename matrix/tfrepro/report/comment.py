@@ -12,7 +12,7 @@ def comment(table: Table, repro: Repro, version: str, device: Device, link: str 
     ending = f"Evidence for every cell: {md.link(link)}\n" if link else ""
     parts = [
         _verdict(table, repro, version, device),
-        _prose(repro.cause, 2000),
+        f"Cause: {_prose(repro.cause, 2000)}",
         *(_history(table, repro, where) for where in ("cpu", "gpu")),
         *_workarounds(table, repro, version, device),
         *_myths(table, repro, device),
