@@ -73,9 +73,10 @@ def test_the_wheel_works_outside_the_checkout(real, tmp_path):
 def test_nox_lists_a_session_for_each_release_and_runs_one_alone(real):
     def nox(*arguments):
         command = [sys.executable, "-m", "nox", *arguments]
-        return json.loads(subprocess.check_output(command, cwd=ROOT, env=real.env))
+        return subprocess.check_output(command, cwd=ROOT, env=real.env, text=True)
 
-    sessions = {session["session"] for session in nox("--list", "--json")}
-    assert {"repro", "cell(2.1.0-cpu)", "cell(2.10.0-cpu)", "cell(2.15.1-gpu)"} <= sessions
-    (cell,) = nox("-s", "cell(2.2.0-cpu)", "--", "negative-padding/pad_in_map", "--json")["results"]
+    listed = set(nox("-l").split())
+    assert {"repro", "cell(2.1.0-cpu)", "cell(2.10.0-cpu)", "cell(2.15.1-gpu)"} <= listed
+    ran = nox("-s", "cell(2.2.0-cpu)", "--", "negative-padding/pad_in_map", "--json")
+    (cell,) = json.loads(ran)["results"]
     assert (cell["tensorflow"], cell["expected"]) == ("2.2.0", True)
