@@ -53,7 +53,10 @@ def tfrepro(session: nox.Session, *arguments: str) -> None:
     command = tools(session) / "tfrepro"
     with session.chdir(session.invoked_from):  # so that a script's relative path holds
         # On Ctrl-C, wait while the run saves its results and ends its workers.
-        session.run(command, *arguments, *session.posargs, log=False, interrupt_timeout=60)
+        # nox would merge stderr into stdout, and so progress into the JSON.
+        session.run(
+            command, *arguments, *session.posargs, log=False, stderr=None, interrupt_timeout=60
+        )
 
 
 @nox.session
