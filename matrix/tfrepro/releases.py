@@ -166,7 +166,8 @@ class Matrix(Shape):
         """`versions` as spans such as `2.2.0–2.3.4`. A span never covers a release left out."""
         chosen = set(versions)
         spans: list[list[str]] = [[]]
-        for version in sorted({*self.stable, *chosen}, key=version_key):
+        extra = chosen.difference(self.stable)
+        for version in sorted([*self.stable, *extra], key=version_key) if extra else self.stable:
             if version not in chosen:
                 spans.append([])
             elif version in self.releases:

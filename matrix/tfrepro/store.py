@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, get_args
 
 from filelock import FileLock
+from pydantic_core import from_json
 
 from tfrepro.errors import BadInput
 from tfrepro.files import write_atomically
 from tfrepro.model import (
+    OK,
     SCHEMA,
     BackendName,
     Device,
@@ -25,7 +27,9 @@ from tfrepro.model import (
 TEXTS = "texts.jsonl"
 _PATTERN = "*-[cg]pu-*.jsonl"
 _INLINE = 60  # longer texts are stored once, under their hash
+_PASSED = Result(outcome="ok")  # the commonest result by far, so it is shared
 _OUTCOMES = frozenset(get_args(Outcome))
+_DETAILS = frozenset({*asdict(_PASSED), "message_text", "log_text"}) - {"outcome"}
 _PLACES = frozenset((d, b) for d in get_args(Device) for b in get_args(BackendName))
 
 Record = dict[str, Any]
@@ -94,7 +98,7 @@ class Store:
             if not line.strip():
                 continue
             try:
-                record = json.loads(line)
+                record = _parse(line)
                 if record.get("schema", SCHEMA) != SCHEMA:
                     raise BadInput(
                         f"{path} has schema {record['schema']}, and this tfrepro reads {SCHEMA}",
@@ -113,6 +117,13 @@ class Store:
                 f"{path}: skipped {damaged} damaged line(s); `tfrepro run` measures them again"
             )
         return list(latest.values())
+
+
+def _parse(line: str) -> Any:
+    try:
+        return from_json(line)  # faster than `json`, and repeated strings share their memory
+    except ValueError:
+        return json.loads(line)  # a message may hold a lone surrogate, which only this reads
 
 
 def _measured(observation: Observation | None) -> bool:
@@ -215,14 +226,16 @@ class _Decoder:
         return None
 
     def _observation(self, record: Record) -> Observation:
-        get = record.get
+        get, place = record.get, self._place
         return Observation(
             repro=_text(get("repro", "")) or None,
             case=_text(record["case"]),
-            **self._place,
+            tensorflow=place["tensorflow"],
+            device=place["device"],
+            backend=place["backend"],
             variant=_text(get("variant", "")),
             result=self._result(record),
-            others=tuple(map(self._result, get("others", ()))),
+            others=tuple(map(self._result, record["others"])) if "others" in record else (),
             conflict=get("conflict", False),
             script=_text(get("script", "")),
             setup=get("setup", ""),
@@ -238,6 +251,8 @@ class _Decoder:
         get = record.get
         if record["outcome"] not in _OUTCOMES:
             raise ValueError(record)
+        if record["outcome"] == OK and _DETAILS.isdisjoint(record):
+            return _PASSED
         return Result(
             outcome=record["outcome"],
             type=_text(get("type", "")) or None,

@@ -66,10 +66,14 @@ def applies(case: Case, version: str, device: Device) -> bool:
 
 def expectation(case: Case, version: str, device: Device) -> str | None:
     """The outcome at the latest change point. A GPU follows the CPU until its own first point."""
-    release = version_key(version)
-    reached = {p.device: p.outcome for p in case.expect if version_key(p.since) <= release}
+    reached = {p.device: p.outcome for p in case.expect if _reached(p.since, version)}
     default = OK if case.role in ("workaround", "control") else None
     return reached.get(device) or reached.get("cpu") or default
+
+
+@cache
+def _reached(since: str, version: str) -> bool:
+    return version_key(since) <= version_key(version)
 
 
 def match(repro: Repro | None, result: Result) -> Symptom | None:

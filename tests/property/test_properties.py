@@ -131,3 +131,11 @@ def test_escaped_markdown_reads_back_as_its_text(value):
     assert "".join(child.content for child in inline.children).replace("\u200b", "") == normalise(
         value
     )
+
+
+@given(results, st.sampled_from(["", "warned", "\udcff", "long " * 20]))
+def test_a_result_is_read_back_with_its_log(result, log):
+    stored = Observation(repro="r", case="a", tensorflow="2.1.0", result=replace(result, log=log))
+    with tempfile.TemporaryDirectory() as folder:
+        Store(Path(folder)).add([stored])
+        assert Store(Path(folder)).read() == [stored]
