@@ -105,7 +105,7 @@ def lint(session: nox.Session) -> None:
         fetch = [
             scripts / "python",
             "-P",
-            "matrix/tfrepro/_conda.py",
+            "matrix/tfrepro/guest/conda.py",
             prefix,
             f"{prefix}-downloads",
         ]

@@ -14,10 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tfrepro import index, settings, suite
-from tfrepro.backends.base import script_variables
-from tfrepro.locks import Locks, Spec
-from tfrepro.verdict import applies
+from tfrepro.envs import index
+from tfrepro.envs.backends import script_variables
+from tfrepro.envs.locks import Locks, Spec
+from tfrepro.model.verdicts import applies
+from tfrepro.results import suite
+from tfrepro.util import settings
 
 HERE = Path(__file__).parent
 TFREPRO = [sys.executable, "-m", "tfrepro"]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tfrepro import suite
 from tfrepro.model import Environment, Observation, Result
-from tfrepro.store import Store
+from tfrepro.results import suite
+from tfrepro.results.store import Store
 
 _CASES_PER_REPRO = 10
 _MANIFEST = """schema = 1

@@ -10,7 +10,7 @@ from packaging.tags import sys_tags
 
 from support.project import ROOT, Project
 from support.servers import Index, serve
-from tfrepro.index import wheels
+from tfrepro.envs.index import wheels
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,8 +4,8 @@ import signal
 import pytest
 
 from support.project import finish, wait_for
-from tfrepro.backends import containers
-from tfrepro.errors import CannotRun
+from tfrepro.envs import containers
+from tfrepro.util.errors import CannotRun
 
 pytestmark = [pytest.mark.e2e, pytest.mark.docker]
 

@@ -8,7 +8,7 @@ import pytest
 from uv import find_uv_bin
 
 from support.project import ROOT
-from tfrepro import suite
+from tfrepro.results import suite
 
 pytestmark = pytest.mark.e2e
 

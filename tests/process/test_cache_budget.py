@@ -1,6 +1,6 @@
 import pytest
 
-from tfrepro import cache
+from tfrepro.envs import cache
 
 MB = 1 << 20
 

@@ -6,9 +6,10 @@ import textwrap
 import pytest
 
 from support.project import processes_of, wait_for
-from tfrepro import backends, suite
-from tfrepro.backends import client
-from tfrepro.locks import Locks, Spec
+from tfrepro.envs import backends
+from tfrepro.envs.locks import Locks, Spec
+from tfrepro.results import suite
+from tfrepro.run import workers
 
 NEXT = """
 import json, os, sys, tensorflow as tf
@@ -95,14 +96,14 @@ def sandbox(project, monkeypatch):
     for name in ("TFREPRO_CACHE", "UV_DEFAULT_INDEX"):
         monkeypatch.setenv(name, project.env[name])
     found = suite.find(project.root)
-    backend = backends.create("venv", found, print)
+    backend = backends.create("venv", found.file, print)
     lock = Locks(project.root, found.matrix).get(Spec(version="2.3.0", platform=backend.platform))
     with backend.open(lock) as opened:
         yield opened
 
 
 def run(worker, name, source, timeout=60):
-    script = client.Script(
+    script = workers.Script(
         name=name, source=textwrap.dedent(source), timeout=timeout, memory=300 << 20
     )
     return worker.run(script)[0]
@@ -110,7 +111,7 @@ def run(worker, name, source, timeout=60):
 
 @pytest.mark.parametrize("preload", [True, False], ids=["forked", "fresh"])
 def test_outcomes(project, sandbox, preload, subtests):
-    with client.start(sandbox, {}, preload) as worker:
+    with workers.start(sandbox, {}, preload) as worker:
         for name, (source, expected) in SCRIPTS.items():
             with subtests.test(name):
                 result = run(worker, name, source, 0.5 if expected["outcome"] == "timeout" else 60)
@@ -124,7 +125,7 @@ def test_a_gigabyte_of_output_keeps_its_head_and_tail(sandbox):
     source = (
         "import os\nprint('first')\nfor _ in range(1024): os.write(1, b'x' * 2**20)\nprint('last')"
     )
-    with client.start(sandbox, {}) as worker:
+    with workers.start(sandbox, {}) as worker:
         result = run(worker, "loud", source, 300)
     assert result.outcome == "ok" and len(result.log) < 70_000
     assert result.log.startswith("first\n") and result.log.endswith("last\n")
@@ -132,7 +133,7 @@ def test_a_gigabyte_of_output_keeps_its_head_and_tail(sandbox):
 
 
 def test_a_timeout_shows_where_the_script_was(sandbox):
-    with client.start(sandbox, {}) as worker:
+    with workers.start(sandbox, {}) as worker:
         result = run(
             worker, "stuck", "import time\ndef waiting():\n    time.sleep(600)\nwaiting()", 2
         )

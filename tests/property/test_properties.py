@@ -7,14 +7,15 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support.project import ROOT
-from tfrepro import plan, shards, suite
-from tfrepro.errors import BadInput
 from tfrepro.model import Case, ChangePoint, Observation, Result, version_key
+from tfrepro.model.verdicts import change_points, expectation
 from tfrepro.report import markdown
-from tfrepro.store import Store
-from tfrepro.text import normalise
+from tfrepro.results import suite
+from tfrepro.results.store import Store
+from tfrepro.run import plan, shards
 from tfrepro.triage.bisect import Behaviour, bisect
-from tfrepro.verdict import change_points, expectation
+from tfrepro.util.errors import BadInput
+from tfrepro.util.text import normalise
 
 MATRIX = suite.find(ROOT).matrix
 versions = st.sampled_from([*MATRIX.stable, "2.2.0rc2"])

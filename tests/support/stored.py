@@ -1,8 +1,8 @@
 """Made-up observations, for testing the reports. They are never evidence."""
 
-from tfrepro import suite
 from tfrepro.model import Environment, Observation, Result
-from tfrepro.store import Store
+from tfrepro.results import suite
+from tfrepro.results.store import Store
 
 OK = Result(outcome="ok")
 BROKEN = Result(

@@ -1,7 +1,8 @@
 import pytest
 
-from tfrepro import locks, suite
-from tfrepro.errors import CannotRun
+from tfrepro.envs import locks
+from tfrepro.results import suite
+from tfrepro.util.errors import CannotRun
 
 
 @pytest.mark.parametrize(

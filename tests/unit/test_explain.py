@@ -5,9 +5,10 @@ import textwrap
 import pytest
 
 from support.project import ROOT
-from tfrepro import pasted, suite
+from tfrepro.results import suite
 from tfrepro.triage import logs
 from tfrepro.triage.explain import explain
+from tfrepro.util import decoding
 
 SUITE = suite.find(ROOT)
 LAST = "UnboundLocalError: local variable 'logs' referenced before assignment"
@@ -22,7 +23,7 @@ Traceback (most recent call last):
 
 
 def names(raw):
-    text = logs.unwrap(pasted.decode(raw if isinstance(raw, bytes) else raw.encode()))
+    text = logs.unwrap(decoding.decode(raw if isinstance(raw, bytes) else raw.encode()))
     return [(match.repro.name, match.symptom.name) for match in explain(SUITE.catalog, text)]
 
 

@@ -3,19 +3,20 @@
 import pytest
 
 from support.project import ROOT
-from tfrepro import gpu, plan, suite
-from tfrepro.backends import venv
 from tfrepro.cli.output import Progress
+from tfrepro.envs import virtualenvs
 from tfrepro.model import Result
-from tfrepro.runner import Runner
-from tfrepro.verdict import match
+from tfrepro.model.verdicts import match
+from tfrepro.results import suite
+from tfrepro.run import gpu, plan
+from tfrepro.run.runner import Runner
 
 
 @pytest.fixture
 def run_on_gpu(project, monkeypatch):
     for name in ("TFREPRO_CACHE", "UV_DEFAULT_INDEX"):
         monkeypatch.setenv(name, project.env[name])
-    monkeypatch.setattr(venv, "_require_driver", lambda: None)
+    monkeypatch.setattr(virtualenvs, "_require_driver", lambda: None)
     found, options = suite.find(project.root), plan.Options()
     targets = plan.choose_targets(lambda: found.catalog, [], trusted=False)
     jobs = plan.make_jobs(targets, [("2.3.0", "gpu")], options, found.matrix)

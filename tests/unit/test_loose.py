@@ -1,8 +1,8 @@
 import pytest
 
-from tfrepro import loose
-from tfrepro.errors import BadInput
-from tfrepro.plan import starts_with_the_import
+from tfrepro.catalog import scripts
+from tfrepro.run.plan import starts_with_the_import
+from tfrepro.util.errors import BadInput
 
 SOURCE = "x = 'café'\nprint(x)\n"
 
@@ -11,17 +11,17 @@ SOURCE = "x = 'café'\nprint(x)\n"
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(tmp_path, encoding, ending):
     (tmp_path / "s.py").write_bytes(SOURCE.replace("\n", ending).encode(encoding))
-    assert loose.load(tmp_path / "s.py").source == SOURCE
+    assert scripts.load(tmp_path / "s.py").source == SOURCE
 
 
 def test_a_declared_encoding_is_obeyed_and_then_corrected(tmp_path):
     (tmp_path / "s.py").write_bytes("#!/bin/python\n# coding: koi8-r\nx = 'да'\n".encode("koi8-r"))
-    assert loose.load(tmp_path / "s.py").source == "#!/bin/python\n# coding: utf-8\nx = 'да'\n"
+    assert scripts.load(tmp_path / "s.py").source == "#!/bin/python\n# coding: utf-8\nx = 'да'\n"
 
 
 def test_only_magics_are_set_aside():
     python = 'x = (5\n     % 2\n     != 0)\ns = """\n!not a command\n"""\n'
-    source, removed = loose.without_magics(f"{python}if x:\n    !ls \\\n      -l\nfiles = !ls")
+    source, removed = scripts.without_magics(f"{python}if x:\n    !ls \\\n      -l\nfiles = !ls")
     assert source == f"{python}if x:\n    pass\n"
     assert removed == ["!ls \\", "files = !ls"]
 
@@ -38,7 +38,7 @@ def test_only_magics_are_set_aside():
 def test_what_is_not_a_script(tmp_path, name, content, said):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BadInput, match=said):
-        loose.load(tmp_path / name)
+        scripts.load(tmp_path / name)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from support.servers import serve
-from tfrepro.triage import scaffold
+from tfrepro.triage import draft
 
 ISSUE = "https://github.com/o/r/issues/5"
 UNFENCED = """\
@@ -39,12 +39,12 @@ Medium: I can live with it.
 
 
 def test_unfenced_code_is_found_and_its_gaps_are_named():
-    draft = scaffold.draft("x", scaffold.Report(UNFENCED))
-    script = draft.files["reported.py"]
+    made = draft.draft("x", draft.Report(UNFENCED))
+    script = made.files["reported.py"]
     assert script.startswith("import ray\n") and script.endswith("    build(2)\n")
-    symptom = tomllib.loads(draft.files["repro.toml"])["symptoms"]["reported-error"]
+    symptom = tomllib.loads(made.files["repro.toml"])["symptoms"]["reported-error"]
     assert (symptom["type"], symptom["message"]) == ("TypeError", r"It is unknown\.")
-    missing = "\n".join(draft.missing)
+    missing = "\n".join(made.missing)
     for gap in (
         "never makes the call",
         "len()",

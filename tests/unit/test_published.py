@@ -6,9 +6,10 @@ import re
 import pytest
 
 from support.project import ROOT
-from tfrepro import audit, suite
-from tfrepro.locks import Locks, Spec
+from tfrepro.envs.locks import Locks, Spec
+from tfrepro.maintain import audit
 from tfrepro.report import pages
+from tfrepro.results import suite
 
 SUITE = suite.Suite(ROOT, pytest.fail)
 RESULTS = ROOT / "matrix/results"

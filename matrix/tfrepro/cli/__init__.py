@@ -9,10 +9,10 @@ from typing import NoReturn
 
 import typer
 
-from tfrepro.cli import ci, machine, maintain, running, triage, views
+from tfrepro.cli import ci, machine, maintain, run, triage, views
 from tfrepro.cli.output import show_error
-from tfrepro.errors import BadInput, CannotRun, Exit, TfreproError
-from tfrepro.installers import DISK_REMEDY
+from tfrepro.envs.installers import DISK_REMEDY
+from tfrepro.util.errors import BadInput, CannotRun, Exit, TfreproError
 
 app = typer.Typer(
     help="Does this TensorFlow failure happen on my release, and what really fixes it?",
@@ -23,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _command in (
-    running.run,
+    run.run,
     views.list_,
     views.table,
     views.site,

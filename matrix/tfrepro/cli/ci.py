@@ -9,15 +9,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tfrepro import index
-from tfrepro.ci import schedule, summary
 from tfrepro.cli import options as opt
-from tfrepro.cli import output, running
-from tfrepro.errors import BadInput
-from tfrepro.files import write_atomically
+from tfrepro.cli import output, run
+from tfrepro.envs import index
+from tfrepro.maintain import schedule
 from tfrepro.model import BackendName
-from tfrepro.report import markdown
-from tfrepro.verdict import exit_code
+from tfrepro.model.verdicts import exit_code
+from tfrepro.report import markdown, summary
+from tfrepro.util.errors import BadInput
+from tfrepro.util.files import write_atomically
 
 app = typer.Typer(
     help="Steps of the GitHub workflows.", no_args_is_help=True, rich_markup_mode=None
@@ -63,7 +63,7 @@ def changed(
     """Run the repros changed since BASE, on the default set and where they were reported."""
     repros, versions = schedule.changed(opt.open_suite(suite), base)
     if repros:
-        running.run(targets=repros, tf=versions, suite=suite)
+        run.run(targets=repros, tf=versions, suite=suite)
     output.say("no repro has changed")
 
 
@@ -90,8 +90,8 @@ def report(
     if junit:
         write_atomically(junit, summary.junit(table))
     if issue:
-        from tfrepro.ci import tracking
-        from tfrepro.github import GitHub
+        from tfrepro.maintain import tracking
+        from tfrepro.util.github import GitHub
 
         attention = any(map(summary.needs_attention, table.cells))
         output.note(tracking.update(GitHub(output.note), issue, changes, attention))

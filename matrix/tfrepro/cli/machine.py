@@ -9,13 +9,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tfrepro import cache, index, settings
-from tfrepro import doctor as checks
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
-from tfrepro.errors import CannotRun, Exit
+from tfrepro.envs import cache, index
 from tfrepro.model import Device
-from tfrepro.text import plural
+from tfrepro.run import doctor as checks
+from tfrepro.util import settings
+from tfrepro.util.errors import CannotRun, Exit
+from tfrepro.util.text import plural
 
 
 def doctor(
@@ -82,7 +83,7 @@ def clean(
 
 
 def _clean_docker(prefixes: tuple[str, ...]) -> None:
-    from tfrepro.backends import containers, images
+    from tfrepro.envs import containers, images
 
     api = containers.connect()
     try:

@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tfrepro import plan, shards
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
-from tfrepro.errors import BadInput, Exit
 from tfrepro.model import Device
+from tfrepro.model.verdicts import exit_code
 from tfrepro.report import details, terminal
-from tfrepro.store import Store
-from tfrepro.table import Table
-from tfrepro.text import plural
-from tfrepro.verdict import exit_code
+from tfrepro.results.store import Store
+from tfrepro.results.table import Table
+from tfrepro.run import plan, shards
+from tfrepro.util.errors import BadInput, Exit
+from tfrepro.util.text import plural
 
 
 def bless(
@@ -27,7 +27,7 @@ def bless(
     suite: opt.SuiteOption = None,
 ) -> None:
     """Write observed outcomes into the manifests, keeping comments."""
-    from tfrepro import bless as blessing
+    from tfrepro.maintain import bless as blessing
 
     found = opt.open_suite(suite)
     found.require_writable("bless")
@@ -57,7 +57,7 @@ def lock(
     suite: opt.SuiteOption = None,
 ) -> None:
     """Find releases on the index and write their locks."""
-    from tfrepro.relock import relock
+    from tfrepro.maintain.lock import relock
 
     found = opt.open_suite(suite)
     found.require_writable("write locks")
@@ -107,8 +107,9 @@ def publish(
     suite: opt.SuiteOption = None,
 ) -> None:
     """Add results to matrix/results, regenerate the pages, and list what is still unproven."""
-    from tfrepro import audit, evidence
+    from tfrepro.maintain import audit
     from tfrepro.report import pages
+    from tfrepro.results import evidence
 
     found = opt.open_suite(suite)
     found.require_writable("publish")

@@ -9,12 +9,13 @@ from typing import Annotated
 from packaging.requirements import InvalidRequirement, Requirement
 from typer import Option
 
-from tfrepro import settings, suite
+from tfrepro.catalog.scripts import is_tensorflow
 from tfrepro.cli.output import warn
-from tfrepro.errors import BadInput
-from tfrepro.locks import Deps
-from tfrepro.loose import is_tensorflow
+from tfrepro.envs.locks import Deps
 from tfrepro.model import BackendName, Device
+from tfrepro.results import suite
+from tfrepro.util import settings
+from tfrepro.util.errors import BadInput
 
 SuiteOption = Annotated[
     Path | None,

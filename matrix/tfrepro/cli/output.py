@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from tfrepro.errors import TfreproError
-from tfrepro.text import printable
+from tfrepro.util.errors import TfreproError
+from tfrepro.util.text import printable
 
 _stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

@@ -11,17 +11,19 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tfrepro import index, pasted, plan
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
-from tfrepro.errors import BadInput, CannotRun, Exit
+from tfrepro.envs import index
 from tfrepro.model import SCHEMA, Observation
 from tfrepro.report import explanation
-from tfrepro.runner import Runner
-from tfrepro.suite import Suite
+from tfrepro.results.suite import Suite
+from tfrepro.run import plan
+from tfrepro.run.runner import Runner
 from tfrepro.triage import bisect as bisection
-from tfrepro.triage import findings, logs
+from tfrepro.triage import bisect_report, logs
 from tfrepro.triage.explain import explain as find_symptoms
+from tfrepro.util import decoding
+from tfrepro.util.errors import BadInput, CannotRun, Exit
 
 
 def explain(
@@ -35,7 +37,7 @@ def explain(
 ) -> None:
     """Say which repro an error is, and what works on that release."""
     found = opt.open_suite(suite)
-    text = logs.unwrap(pasted.decode(pasted.read_bytes(file)))
+    text = logs.unwrap(decoding.read_input(file, "Keep the end, as with `tail -c 1M`."))
     if not text.strip():
         raise BadInput(f"{file} is empty", "Give the error or the log as text.")
     version = found.one_release(tf) if tf else _release_in(text, found)
@@ -141,10 +143,12 @@ def bisect(
 
         result = bisection.bisect(candidates, observe, behaviour, swap=not no_swap)
     if json:
-        print(json_.dumps(findings.as_json(result)))
+        print(json_.dumps(bisect_report.as_json(result)))
     else:
         sys.stdout.write(
-            findings.as_markdown(result, behaviour, targets[0][1], found.matrix, options.variant)
+            bisect_report.as_markdown(
+                result, behaviour, targets[0][1], found.matrix, options.variant
+            )
         )
     if len(result.tested) < 2:
         reason = next(iter(result.skipped.values()))
@@ -160,37 +164,35 @@ def new(
     suite: opt.SuiteOption = None,
 ) -> None:
     """Draft a repro from a bug report, without running any of it."""
-    from tfrepro.github import GitHub
-    from tfrepro.triage import scaffold
+    from tfrepro.triage import draft
+    from tfrepro.util.github import GitHub
 
     found = opt.open_suite(suite)
     found.require_writable("add a repro")
-    folder = scaffold.destination(found.root / "repros", name)
-    report = scaffold.Report()
+    folder = draft.destination(found.root / "repros", name)
+    report = draft.Report()
     if source and re.match(r"\w+://", source):
         title, posts = GitHub(output.note).thread(source)
-        report = scaffold.Report(
-            "\n\n".join(posts), title, source.partition("#")[0].partition("?")[0]
-        )
+        report = draft.Report("\n\n".join(posts), title, source.partition("#")[0].partition("?")[0])
     elif source is not None:
-        report = scaffold.Report(
-            pasted.decode(pasted.read_bytes(Path(source))).replace("\r\n", "\n")
+        report = draft.Report(
+            decoding.read_input(Path(source), "Keep only the report's code and error.")
         )
         if not report.text.strip() or "\0" in report.text:
             raise BadInput(f"{source} holds no text", "Give an issue's Markdown, or its URL.")
     text = logs.unwrap(report.text)
     known = dict.fromkeys(match.repro.name for match in find_symptoms(found.catalog, text))
     known |= {repro.name: None for repro in found.catalog.values() if report.url in repro.issues}
-    draft = scaffold.draft(name, report)
-    scaffold.write(folder, draft.files)
+    made = draft.draft(name, report)
+    draft.write(folder, made.files)
 
-    output.say(f"Drafted {folder}: {', '.join(draft.files)}")
+    output.say(f"Drafted {folder}: {', '.join(made.files)}")
     for other in known:
         output.say(
             f"The existing repro {other} already matches this report: tfrepro comment {other}"
         )
-    output.say("\nStill missing:\n" + "\n".join(f"  - {gap}" for gap in draft.missing))
-    listed = [version for version in draft.versions if version in found.matrix.releases]
+    output.say("\nStill missing:\n" + "\n".join(f"  - {gap}" for gap in made.missing))
+    listed = [version for version in made.versions if version in found.matrix.releases]
     releases = f" --tf {','.join(listed)},latest" if listed else ""
     output.say(f"\nNext: tfrepro run {name}{releases} --backend docker")
     output.say("Once you have read the script, --trust can replace --backend docker.")

@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from tfrepro import catalog
+from tfrepro.catalog import manifests
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
-from tfrepro.errors import BadInput
 from tfrepro.model import SCHEMA
 from tfrepro.report import data, facts, markdown, terminal
 from tfrepro.report.comment import comment as write_comment
 from tfrepro.report.site.addresses import Edition
-from tfrepro.text import one_line, plural
+from tfrepro.util.errors import BadInput
+from tfrepro.util.text import one_line, plural
 
 
 def list_(
@@ -65,7 +65,7 @@ def table(
 ) -> None:
     """Print the compatibility table."""
     found = opt.open_suite(suite)
-    names = [catalog.find(found.catalog, name).name for name in repros or []]
+    names = [manifests.find(found.catalog, name).name for name in repros or []]
     shown = found.table(results, tf, names)
     if json or format_ == "json":
         data.write_json(shown, sys.stdout)
@@ -109,7 +109,7 @@ def comment(
 ) -> None:
     """Print Markdown for a GitHub thread. Nothing is posted."""
     found = opt.open_suite(suite)
-    chosen = catalog.find(found.catalog, repro)
+    chosen = manifests.find(found.catalog, repro)
     edition = Edition(found, (o for o in found.observations(results) if o.repro == repro))
     measured = facts.measured(edition.table, chosen, device)
     if not measured:

@@ -3,8 +3,8 @@
 from tfrepro.model import Device, Repro
 from tfrepro.report import details, facts
 from tfrepro.report import markdown as md
-from tfrepro.table import Table, no_workaround_reason
-from tfrepro.text import abridge, one_line, plural, scrub
+from tfrepro.results.table import Table, no_workaround_reason
+from tfrepro.util.text import abridge, one_line, plural, scrub
 
 
 def comment(table: Table, repro: Repro, version: str, device: Device, link: str | None) -> str:

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from typing import Any, TextIO
 
 from tfrepro.model import SCHEMA, Environment
-from tfrepro.table import Table
-from tfrepro.text import one_line
-from tfrepro.verdict import Cell
+from tfrepro.model.verdicts import Cell
+from tfrepro.results.table import Table
+from tfrepro.util.text import one_line
 
 _CSV_COLUMNS = (
     *("repro", "case", "role", "tensorflow", "device", "backend", "variant", "outcome"),

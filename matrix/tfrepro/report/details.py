@@ -8,12 +8,12 @@ from pathlib import Path
 
 from rich.console import Console
 
-from tfrepro import settings
-from tfrepro.files import write_atomically
 from tfrepro.model import Observation, Result, digest
-from tfrepro.table import Table
-from tfrepro.text import one_line, plural, printable
-from tfrepro.verdict import Cell, describe, label
+from tfrepro.model.verdicts import Cell, describe, label
+from tfrepro.results.table import Table
+from tfrepro.util import settings
+from tfrepro.util.files import write_atomically
+from tfrepro.util.text import one_line, plural, printable
 
 _LOG_LINES = 8
 _MOST = 25  # cells shown in full; the rest get one line

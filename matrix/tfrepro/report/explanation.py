@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tfrepro.model import Case, Repro, Symptom
 from tfrepro.report import facts, grid
-from tfrepro.table import Table
+from tfrepro.results.table import Table
 
 
 def showing(table: Table, repro: Repro, symptom: Symptom, version: str) -> list[Case]:

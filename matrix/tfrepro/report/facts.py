@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tfrepro.model import Case, Device, Repro, Symptom, version_key
-from tfrepro.table import Status, Table, alike
-from tfrepro.verdict import State
+from tfrepro.model.verdicts import State
+from tfrepro.results.table import Status, Table, alike
 
 FAILING: tuple[Status, ...] = ("crash", "hang", "silent", "clear-error")
 WORDS: dict[Status, str] = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from tfrepro.model import Repro, Symptom, version_key
-from tfrepro.table import Table, alike
-from tfrepro.verdict import Cell, applies
+from tfrepro.model.verdicts import Cell, applies
+from tfrepro.results.table import Table, alike
 
 WORDS = {
     "ok": "the script's own check passed",

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from tfrepro.report import grid
-from tfrepro.table import Table
-from tfrepro.text import normalise, printable
+from tfrepro.results.table import Table
+from tfrepro.util.text import normalise, printable
 
 COMMENT_LIMIT = 65_536
 CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")

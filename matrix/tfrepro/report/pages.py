@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tfrepro.files import write_atomically
 from tfrepro.model import DEVICES, Case, Device, Repro
+from tfrepro.model.verdicts import applies
 from tfrepro.report import details, facts, grid
 from tfrepro.report import markdown as md
 from tfrepro.report.data import keras_version
-from tfrepro.table import Table, alike
-from tfrepro.text import plural
-from tfrepro.verdict import applies
+from tfrepro.results.table import Table, alike
+from tfrepro.util.files import write_atomically
+from tfrepro.util.text import plural
 
 _NOTICE = "<!-- Written by `tfrepro publish` from matrix/results. Do not edit. -->"
 _README_TABLE = re.compile(r"(?s)(<!-- table -->\n).*?(<!-- /table -->)")

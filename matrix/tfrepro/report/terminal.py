@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from tfrepro.report.grid import Block, blocks, explain_symptom
-from tfrepro.table import Table
-from tfrepro.text import normalise, plural
+from tfrepro.results.table import Table
+from tfrepro.util.text import normalise, plural
 
 _GAP = 2
 _NAME_WIDTH = 32

@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 from typing import Literal
 
 from tfrepro.model import Observation, Repro, Result, minor_of
-from tfrepro.text import normalise
+from tfrepro.model.verdicts import describe, match
 from tfrepro.triage.logs import core
-from tfrepro.verdict import describe, match
+from tfrepro.util.text import normalise
 
 Observe = Callable[[Sequence[str], tuple[str, ...]], list[Observation]]
 """Runs the script on some releases, with some packages overridden."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from tfrepro.loose import without_magics
+from tfrepro.catalog.scripts import without_magics
 
 _STARTS_CODE = re.compile(r"(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:])")
 _CONTINUES = re.compile(r"[\s)\]}#]|$|(?:else|elif|except|finally)\b")

@@ -7,7 +7,7 @@ the text and the regexes are compared with all white space and backticks taken o
 import re
 from dataclasses import dataclass
 
-from tfrepro.catalog import Catalog
+from tfrepro.catalog.manifests import Catalog
 from tfrepro.model import Repro, Symptom
 
 _TOKEN = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|.)((?:[*+?]|\{\d*,?\d*\})\??)?", re.DOTALL)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from tfrepro.model import version_key
-from tfrepro.text import normalise, printable
+from tfrepro.util.text import normalise, printable
 
 _LARGE = 300_000
 _AROUND = 3000

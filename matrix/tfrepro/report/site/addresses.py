@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from tfrepro import evidence
 from tfrepro.model import DEVICES, Device, Observation, Repro, digest
+from tfrepro.model.verdicts import Cell
 from tfrepro.report import grid
-from tfrepro.suite import Suite
-from tfrepro.table import Table
-from tfrepro.verdict import Cell
+from tfrepro.results import evidence
+from tfrepro.results.suite import Suite
+from tfrepro.results.table import Table
 
 
 class Edition:

@@ -8,15 +8,15 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from tfrepro.errors import BadInput
-from tfrepro.files import write_atomically
 from tfrepro.model import digest
 from tfrepro.report import data, details, facts, grid
 from tfrepro.report.markdown import CODE_SPAN
 from tfrepro.report.site import views
 from tfrepro.report.site.addresses import Edition
 from tfrepro.report.site.history import History, Run
-from tfrepro.text import scrub
+from tfrepro.util.errors import BadInput
+from tfrepro.util.files import write_atomically
+from tfrepro.util.text import scrub
 
 _STATIC = Path(__file__).parent / "static"
 _RESERVED = ("assets", "evidence", "runs")

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tfrepro.errors import BadInput
-from tfrepro.files import write_atomically
 from tfrepro.model import SCHEMA, digest
 from tfrepro.report import facts
 from tfrepro.report.site.addresses import Edition
+from tfrepro.util.errors import BadInput
+from tfrepro.util.files import write_atomically
 
 _FILE = "history.json"
 _NOT_RUN = "not-run"

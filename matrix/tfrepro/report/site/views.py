@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby, product
 
 from tfrepro.model import DEVICES, Case, Device, Repro, Symptom, minor_of, version_key
+from tfrepro.model.verdicts import Cell
 from tfrepro.report import facts, grid
 from tfrepro.report.site.addresses import Edition
-from tfrepro.table import Status, alike, no_workaround_reason
-from tfrepro.text import normalise
-from tfrepro.verdict import Cell
+from tfrepro.results.table import Status, alike, no_workaround_reason
+from tfrepro.util.text import normalise
 
 SIGNS = {
     "crash": "✕",

@@ -1,0 +1,130 @@
+"""Reads a script as people have it: any usual encoding, a notebook, or with PEP 723 metadata."""
+
+import contextlib
+import io
+import json
+import re
+import tokenize
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from tfrepro.catalog.manifests import MANIFEST
+from tfrepro.model import Case
+from tfrepro.util import decoding
+from tfrepro.util.decoding import read_text
+from tfrepro.util.errors import BadInput
+from tfrepro.util.text import one_line
+
+_TENSORFLOW = re.compile(r"tensorflow(-(cpu|gpu|macos))?|tf-nightly(-(cpu|gpu))?")
+_COOKIE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
+_METADATA = re.compile(r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$")
+_MAGIC = re.compile(r"\s*(?:[\w, ]+=\s*)?[!%]|\s*(?:pip|conda) install |\s*[\w.]+\?{1,2}\s*$")
+_PYTHON_CELL_MAGICS = ("%%time", "%%timeit", "%%capture", "%%prun")
+
+Note = Callable[[str], None]
+
+
+def is_tensorflow(requirement: Requirement) -> bool:
+    return bool(_TENSORFLOW.fullmatch(canonicalize_name(requirement.name)))
+
+
+def is_in_a_draft(path: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return tomllib.loads(read_text(path.resolve().with_name(MANIFEST))).get("draft") is True
+    return False
+
+
+def load(path: Path, note: Note = lambda _: None) -> Case:
+    is_notebook = path.suffix.lower() == ".ipynb"
+    smaller = "Clear its outputs, and save it again." if is_notebook else "Move its data out of it."
+    source = decoding.read_input(path, smaller).rstrip("\x1a")
+    if "\0" in source:
+        raise BadInput(f"{path} is not a text file", "Give a Python script or a notebook.")
+    if is_notebook:
+        source = _from_notebook(path, source, note)
+    if not any(line.strip() and not line.lstrip().startswith("#") for line in source.split("\n")):
+        raise BadInput(f"{path} holds no code", "Give a Python script or a notebook.")
+    return Case(
+        name=path.stem,
+        path=path,
+        source=_COOKIE.sub(r"\1utf-8", source),  # the worker saves it as UTF-8
+        packages=_dependencies(path, source, note),
+    )
+
+
+def _from_notebook(path: Path, text: str, note: Note) -> str:
+    try:
+        cells = [
+            "".join(cell["source"])
+            for cell in json.loads(text)["cells"]
+            if cell["cell_type"] == "code"
+        ]
+    except (ValueError, KeyError, TypeError) as error:
+        raise BadInput(
+            f"{path} is not a notebook in format 4: {error!r}", "Save it again from Jupyter."
+        ) from None
+    sources = []
+    for number, cell in enumerate(cells, 1):
+        source, removed = without_magics(cell.replace("\r\n", "\n"))
+        sources.append(source)
+        for line in removed:
+            hint = "; use --with for packages" if "install" in line else ""
+            note(f"{path.name}, code cell {number}: set aside `{one_line(line, 80)}`{hint}")
+    return "\n\n".join(sources) + "\n"
+
+
+def without_magics(cell: str) -> tuple[str, list[str]]:
+    """The cell as plain Python, and the shell and magic lines that were taken out."""
+    first = cell.lstrip().partition("\n")[0]
+    if first.startswith("%%") and first.split()[0] not in _PYTHON_CELL_MAGICS:
+        return "", [f"{first} (the whole cell)"]
+    kept: list[str] = []
+    removed: list[str] = []
+    continued = False
+    for line in cell.split("\n"):
+        if continued or (_MAGIC.match(line) and _between_statements(kept)):
+            indent = line[: len(line) - len(line.lstrip())]
+            timed = re.match(r"\s*%time +(.+)", line)
+            if not continued:
+                removed.append("%time" if timed else line.strip())
+                kept.append(indent + (timed[1] if timed else "pass" if indent else ""))
+            continued = line.endswith("\\") and not timed
+        else:
+            kept.append(line)
+    return "\n".join(kept), removed
+
+
+def _between_statements(lines: list[str]) -> bool:
+    """False inside brackets or a string, where `%` and `!=` start ordinary lines."""
+    try:
+        list(tokenize.generate_tokens(io.StringIO("\n".join(lines) + "\n").readline))
+    except tokenize.TokenError:
+        return False
+    except SyntaxError:
+        pass
+    return True
+
+
+def _dependencies(path: Path, source: str, note: Note) -> tuple[str, ...]:
+    block = _METADATA.search(source)
+    if not block:
+        return ()
+    try:
+        listed = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])).get("dependencies", [])
+        if not isinstance(listed, list):
+            raise TypeError("dependencies must be a list")
+        requirements = [Requirement(text) for text in listed]
+    except (tomllib.TOMLDecodeError, InvalidRequirement, TypeError) as error:
+        raise BadInput(
+            f"{path}: its `# /// script` block is wrong: {str(error).splitlines()[0]}",
+            'Write it like: # dependencies = ["h5py==3.1.0"]',
+        ) from None
+    for requirement in filter(is_tensorflow, requirements):
+        note(
+            f"{path.name}: set aside the dependency {requirement}, because --tf chooses the release"
+        )
+    return tuple(str(item) for item in requirements if not is_tensorflow(item))

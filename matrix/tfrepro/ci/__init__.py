@@ -1,1 +1,0 @@
-"""The logic of the GitHub workflows, so that their YAML stays thin."""

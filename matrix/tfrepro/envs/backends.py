@@ -1,0 +1,86 @@
+"""What every backend provides, and the variables that every script starts with."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from tfrepro.envs.locks import Lock
+from tfrepro.model import BackendName, Device
+
+# Old OpenBLAS builds misjudge some new processors and crash unless told what they are.
+_MACHINE_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+class Connection(Protocol):
+    """The standard streams of one running `worker.py`."""
+
+    def send(self, data: bytes) -> None: ...
+
+    def receive(self) -> Iterator[bytes]:
+        """Chunks of stdout, until the worker has ended."""
+
+    def hang_up(self) -> None:
+        """Close stdin, on which the worker ends its scripts and itself. Any thread may call it."""
+
+    def close(self) -> None:
+        """Hang up, wait for the end, and leave nothing behind."""
+
+    def errors(self) -> str:
+        """What a worker that has ended wrote to stderr."""
+
+    def ran_out_of_memory(self) -> bool:
+        """Whether the OS killed a process of this worker for its memory."""
+
+
+class Sandbox(Protocol):
+    @property
+    def can_fork(self) -> bool: ...
+
+    @property
+    def limits_memory(self) -> bool:
+        """If not, the worker has to watch memory itself."""
+
+    def start(self, env: Mapping[str, str], preload: bool) -> Connection: ...
+
+
+class Backend(Protocol):
+    @property
+    def platform(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """The backend's settings that could change a result."""
+
+    def require(self, device: Device) -> None:
+        """Raise `CannotRun`, before anything is built, if no cell on `device` could run."""
+
+    def open(self, lock: Lock) -> AbstractContextManager[Sandbox]: ...
+
+
+def create(name: BackendName, find: Callable[[str], Path], note: Callable[[str], None]) -> Backend:
+    """`find` gives the path of one of the suite's files, such as a Dockerfile."""
+    # Each is imported only when chosen: the Docker SDK is slow to load.
+    if name == "docker":
+        from tfrepro.envs.containers import DockerBackend
+
+        return DockerBackend(find, note)
+    from tfrepro.envs.virtualenvs import VenvBackend
+
+    return VenvBackend(note)
+
+
+def script_variables(device: Device) -> dict[str, str]:
+    """Built from nothing, so that none of the caller's settings or secrets gets through."""
+    env = {
+        "LANG": "C.UTF-8",
+        "PYTHONIOENCODING": "utf-8",
+        "PYTHONNOUSERSITE": "1",
+        "PYTHONUNBUFFERED": "1",
+        **{name: os.environ[name] for name in _MACHINE_VARIABLES if name in os.environ},
+    }
+    if device == "cpu":
+        return env | {"CUDA_VISIBLE_DEVICES": "-1"}
+    # Old releases compile their kernels for a newer card on first use, which is worth keeping.
+    return env | {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "CUDA_CACHE_MAXSIZE": str(4 << 30)}

@@ -1,0 +1,158 @@
+"""The cache of interpreters and environments: built once, shared safely, kept within a budget."""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tfrepro.envs import installers
+from tfrepro.util import processes, settings
+
+KINDS = ("envs", "pythons")
+_READY = ".tfrepro-ready"  # written last and removed first; its time is the entry's last use
+_LARGEST_DOWNLOADS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tf-nightly")
+
+
+@contextlib.contextmanager
+def guard(name: str, *, shared: bool = False, wait: bool = True) -> Iterator[bool]:
+    """Hold a lock that the OS drops if this process dies. Yields whether it was obtained.
+
+    This is flock itself, because filelock's plain locks cannot be shared.
+    """
+    import fcntl  # absent on Windows, where the commands that only read still work
+
+    path = settings.cache_folder() / "guards" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        while True:
+            try:
+                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+                obtained = True
+            except BlockingIOError:
+                obtained = False
+            if obtained or not wait:
+                break
+            processes.check()
+            time.sleep(0.05)
+        yield obtained
+
+
+@contextlib.contextmanager
+def entry(
+    kind: str,
+    name: str,
+    *,
+    size: int,
+    install: Callable[[Path], None],
+    finish: Callable[[Path], None] = lambda _: None,
+) -> Iterator[Path]:
+    """A complete folder with a `bin/python`, which nothing evicts until the block ends.
+
+    `size` is a generous guess. Installs take turns, so that the budget holds; `finish` does not.
+    """
+    folder = settings.cache_folder() / kind / name
+    with guard(f"{name}.use", shared=True):
+        with guard(f"{name}.build"):
+            if not is_ready(folder):
+                try:
+                    with guard("install"):
+                        _remove(folder)
+                        folder.parent.mkdir(parents=True, exist_ok=True)
+                        make_room(size)
+                        install(folder)
+                    finish(folder)
+                except BaseException:
+                    _remove(folder)
+                    raise
+            (folder / _READY).touch()
+        yield folder
+
+
+def is_ready(folder: Path) -> bool:
+    return (folder / _READY).exists() and (folder / "bin/python").exists()
+
+
+def entries() -> list[Path]:
+    """Half-built entries first, then the least recently used."""
+
+    def last_use(folder: Path) -> float:
+        with contextlib.suppress(OSError):
+            return (folder / _READY).stat().st_mtime
+        return 0
+
+    root = settings.cache_folder()
+    return sorted((path for kind in KINDS for path in root.glob(f"{kind}/*")), key=last_use)
+
+
+def evict(folder: Path) -> bool:
+    """Remove an entry unless a run is using it."""
+    with guard(f"{folder.name}.use", wait=False) as unused:
+        if unused:
+            _remove(folder)
+    return unused
+
+
+def _remove(folder: Path) -> None:
+    (folder / _READY).unlink(missing_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def disk_usage(*folders: Path) -> int:
+    """Bytes under the folders. uv links environments to its downloads: such files count once."""
+    sizes = {}
+    pending = list(map(str, folders))
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as listing:
+            for item in listing:
+                if (inode := item.inode()) not in sizes:
+                    sizes[inode] = item.stat(follow_symlinks=False).st_blocks * 512
+                if item.is_dir(follow_symlinks=False):
+                    pending.append(item.path)
+    return sum(sizes.values())
+
+
+def make_room(needed: int) -> None:
+    """Evict until `needed` more bytes fit the budget and the disk. Hold the install guard."""
+    root = settings.cache_folder()
+    budget = settings.cache_budget()
+    # Measuring walks every file, so it waits until an upper bound reaches the budget.
+    ledger = root / "guards/usage"
+    try:
+        used = int(ledger.read_text())
+    except (OSError, ValueError):
+        used = budget + 1
+
+    def excess() -> int:
+        return max(used + needed - budget, needed - shutil.disk_usage(root).free)
+
+    if excess() > 0:
+        used = disk_usage(root)
+    while excess() > 0:
+        goal, evicted = excess(), False
+        for folder in entries():
+            size = disk_usage(folder)
+            if evict(folder):
+                goal, evicted = goal - size, True
+            if goal <= 0:
+                break
+        # What is still installed keeps its own links to these files. Small packages are worth
+        # keeping for the next environment, until nothing else is left to remove.
+        clear_downloads(*(_LARGEST_DOWNLOADS if evicted else ()))
+        used = disk_usage(root)
+        if not evicted:
+            break
+    ledger.write_text(str(used + needed))
+
+
+def trim() -> None:
+    """Return to the budget after a run, whose environments in use may have exceeded it."""
+    with guard("install", wait=False) as obtained:
+        if obtained:
+            make_room(0)
+
+
+def clear_downloads(*packages: str) -> None:
+    shutil.rmtree(installers.downloads() / "conda", ignore_errors=True)
+    installers.uv("clear the downloads", "cache", "clean", *packages)

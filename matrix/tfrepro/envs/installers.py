@@ -1,0 +1,99 @@
+"""Calls uv and rattler with the user's network settings and no other, and explains failures."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfrepro.envs import index
+from tfrepro.util import processes, settings
+from tfrepro.util.errors import CannotRun
+from tfrepro.util.text import abridge, printable, redact
+
+# uv's other variables would change what gets installed.
+_UV_KEPT = re.compile(
+    r"UV_(INDEX|EXTRA_INDEX_URL|HTTP_|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|KEYRING|OFFLINE)"
+)
+DISK_REMEDY = "Free some space, run `tfrepro clean`, or point TFREPRO_CACHE at a larger disk."
+
+
+class NoSolution(CannotRun):
+    """The requirements cannot be met together."""
+
+
+class NoUploadTimes(CannotRun):
+    """The index does not say when files were uploaded, so a date cannot limit it."""
+
+
+def downloads() -> Path:
+    return settings.cache_folder() / "downloads"
+
+
+def _environment() -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if _UV_KEPT.match(name) or not name.startswith(("UV_", "PYTHON", "VIRTUAL_ENV", "CONDA_"))
+    }
+    env.pop("UV_INDEX_URL", None)
+    if url := index.configured_url():
+        env["UV_DEFAULT_INDEX"] = url
+    if bundle := settings.ca_bundle():
+        env["SSL_CERT_FILE"] = str(bundle.resolve())
+    return env
+
+
+def uv(doing: str, *arguments: str | Path) -> str:
+    """Run uv and return its stdout. `doing` completes "could not ..."."""
+    from uv import find_uv_bin
+
+    env = {"UV_HTTP_RETRIES": "2", **_environment(), "UV_PYTHON_DOWNLOADS": "never"}
+    common = ["--no-config", "--quiet", "--color=never", f"--cache-dir={downloads() / 'uv'}"]
+    finished = processes.run([find_uv_bin(), *common, *arguments], env)
+    if finished.returncode:
+        raise failure(doing, finished.stderr)
+    return finished.stdout
+
+
+def conda(prefix: Path, specs: Sequence[str]) -> None:
+    script, channel = processes.GUEST / "conda.py", settings.conda_channel()
+    command = [sys.executable, "-P", str(script), str(prefix), str(downloads() / "conda"), channel]
+    search_path = {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    finished = processes.run([*command, *specs], _environment() | search_path)
+    if finished.returncode:
+        error = failure(f"fetch {', '.join(specs)} from {channel}", finished.stderr)
+        if error.remedy != DISK_REMEDY:
+            error = CannotRun(
+                error.cause,
+                "Check the network, or set TFREPRO_CONDA_CHANNEL to a mirror of conda-forge. "
+                "If this platform has no such Python, use --backend docker.",
+            )
+        raise error
+
+
+def failure(doing: str, output: str) -> CannotRun:
+    """The error for an installer's output, with the remedy for its kind."""
+    detail = abridge(redact(printable(output)).strip(), 1200)
+    text = " ".join(output.lower().split())
+
+    def cause(why: str) -> str:
+        return redact(f"could not {doing}{why}:\n{detail}")
+
+    if re.search("no space left|quota exceeded", text):
+        return CannotRun(cause(" because the disk is full"), DISK_REMEDY)
+    if "hash mismatch" in text:
+        return CannotRun(
+            cause(": a download does not match the lock's hash, so it was refused"),
+            "Check that the index is one you trust. If the lock is wrong: `tfrepro lock --force`.",
+        )
+    if re.search("missing an upload date|has no publish time", text):
+        return NoUploadTimes(
+            cause(" because the index gives no upload times"),
+            "Use an index that does, or --deps today.",
+        )
+    if re.search("failed to fetch|error sending request|request failed|network.* disabled", text):
+        return CannotRun(cause(" because the index could not be reached"), index.UNREACHABLE_REMEDY)
+    if "no solution found" in text:
+        return NoSolution(cause(""), "Check the names and versions of the extra packages.")
+    return CannotRun(cause(""), "`tfrepro doctor` checks this machine.")

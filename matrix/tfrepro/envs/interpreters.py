@@ -1,0 +1,24 @@
+"""Python, and the CUDA libraries that old releases need, from conda-forge."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from tfrepro.envs import cache, installers
+from tfrepro.model import digest
+from tfrepro.util.settings import GIB
+
+
+def prefix(
+    python: str, libraries: Sequence[str], note: Callable[[str], None]
+) -> AbstractContextManager[Path]:
+    """A prefix with `bin/python`. Interpreters found on the machine vary, so none is used."""
+
+    def install(folder: Path) -> None:
+        note(f"fetching {', '.join([f'Python {python}', *libraries])}")
+        installers.conda(folder, [f"python {python}.*", *libraries])
+        shutil.rmtree(installers.downloads() / "conda/packages", ignore_errors=True)
+
+    name = f"python-{python}" + (f"-{digest(*libraries)}" if libraries else "")
+    return cache.entry("pythons", name, size=5 * GIB if libraries else GIB // 2, install=install)

@@ -1,0 +1,127 @@
+"""Writes observed outcomes into the manifests, keeping their comments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Array, InlineTable
+
+from tfrepro.catalog.manifests import MANIFEST
+from tfrepro.model import Case, ChangePoint, Device, Repro, version_key
+from tfrepro.model.verdicts import change_points
+from tfrepro.results.table import Table
+from tfrepro.util.decoding import read_text
+from tfrepro.util.files import write_atomically
+
+_REFUSED = {
+    "unmatched": "fails in a way that no symptom names; read the log, then add a symptom",
+    "flaky": "is flaky; make the script deterministic",
+    "conflict": "has conflicting results; run it again",
+}
+
+
+@dataclass
+class Blessing:
+    changes: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    measured: int = 0
+
+
+def bless(table: Table, targets: Sequence[tuple[Repro, Case]]) -> Blessing:
+    blessing = Blessing()
+    edits: dict[Repro, dict[str, tuple[ChangePoint, ...]]] = {}
+    versions = table.versions()
+    for repro, case in targets:
+        updated = case
+        for device in ("cpu", "gpu"):
+            updated = _bless_device(table, versions, repro, updated, device, blessing)
+        if set(updated.expect) != set(case.expect):
+            edits.setdefault(repro, {})[case.name] = updated.expect
+            was, now = _show(case.expect), _show(updated.expect)
+            blessing.changes.append(f"{repro.name}/{case.name}\n  was {was}\n  now {now}")
+    for repro, expectations in edits.items():
+        _rewrite(repro, expectations)
+    return blessing
+
+
+def _bless_device(
+    table: Table, versions: list[str], repro: Repro, case: Case, device: Device, blessing: Blessing
+) -> Case:
+    name = f"{repro.name}/{case.name}"
+    cells = {v: cell for v in versions if (cell := table.get(repro, case, v, device))}
+    for state, why in _REFUSED.items():
+        if where := [version for version, cell in cells.items() if cell.state == state]:
+            blessing.refusals.append(f"{name} on {', '.join(table.matrix.ranges(where))} {why}")
+    observed = {version: cell.label for version, cell in cells.items() if cell.settled}
+    blessing.measured += len(observed)
+    if not observed:
+        return case
+    points = change_points(case, device, observed)
+    new = [point.since for point in points if point not in case.expect]
+    if forked := [v for v in new if v in observed and cells[v].observation.mode != "fresh"]:
+        blessing.refusals.append(
+            f"{name} has a change point that only a fork has seen; "
+            f"first: tfrepro run {name} --tf {','.join(forked)} --fresh"
+        )
+        return case
+    points += [point for point in case.expect if point.device != device]
+    points.sort(key=lambda point: (point.device, version_key(point.since)))
+    return replace(case, expect=tuple(points))
+
+
+def _show(points: Sequence[ChangePoint]) -> str:
+    return (
+        ", ".join(
+            f"{p.since} {p.outcome}" + (" (gpu)" if p.device == "gpu" else "") for p in points
+        )
+        or "(no change points)"
+    )
+
+
+def _rewrite(repro: Repro, expectations: dict[str, tuple[ChangePoint, ...]]) -> None:
+    path = repro.path / MANIFEST
+    document: Any = tomlkit.parse(read_text(path))
+    for name, points in expectations.items():
+        table = document["cases"][name]
+        old = table.get("expect")
+        if points or "#" in (old.as_string() if isinstance(old, Array) else ""):
+            table["expect"] = _array(points, old)
+        else:
+            table.pop("expect", None)
+    text = tomlkit.dumps(document)
+    write_atomically(path, text.replace("\n", "\r\n") if b"\r\n" in path.read_bytes() else text)
+
+
+def _array(points: Sequence[ChangePoint], old: object) -> Any:
+    """The points, one a line. The old array's comments stay with the releases they were beside."""
+    rows: list[tuple[Any, int, str]] = []
+    for point in points:
+        device = ', device = "gpu"' if point.device == "gpu" else ""
+        text = f'{{ since = "{point.since}", outcome = "{point.outcome}"{device} }},'
+        rows.append(((point.device, version_key(point.since)), 1, text))
+    place: Any = ("cpu", version_key("0"))
+    above: list[str] = []
+    for line in old.as_string().split("\n") if isinstance(old, Array) else []:
+        code, mark, comment = line.partition("#")  # versions and symptom names hold no "#"
+        item = _point_in(code)
+        if item is None:
+            above += [mark + comment] if mark else []
+            continue
+        place = (item.get("device", "cpu"), version_key(item["since"]))
+        rows += [(place, 0, text) for text in above]
+        above = []
+        beside = [i for i, row in enumerate(rows) if row[:2] == (place, 1)]
+        if mark and beside:
+            rows[beside[0]] = (place, 1, f"{rows[beside[0]][2]} {mark}{comment}")
+        elif mark:
+            rows.append((place, 0, mark + comment))
+    rows += [(place, 2, text) for text in above]
+    rows.sort(key=lambda row: row[:2])
+    return tomlkit.value("[\n" + "".join(f"  {text}\n" for *_, text in rows) + "]")
+
+
+def _point_in(code: str) -> InlineTable | None:
+    start, end = code.rfind("{"), code.rfind("}")
+    item = tomlkit.value(code[start : end + 1]) if 0 <= start < end else None
+    return item if isinstance(item, InlineTable) else None

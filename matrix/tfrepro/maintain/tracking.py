@@ -1,0 +1,26 @@
+"""The one issue that follows the scheduled matrix."""
+
+from tfrepro.util.github import GitHub
+
+_LABEL = "tfrepro-matrix"
+_MARK = "<!-- tfrepro: tracking issue -->"
+_TITLE = "The scheduled matrix differs from its expectations"
+
+
+def update(github: GitHub, repository: str, body: str, needs_attention: bool) -> str:
+    """Open, rewrite, reopen or close the issue, and say which."""
+    issues = f"/repos/{repository}/issues"
+    ours = (
+        issue
+        for issue in github.pages(issues, f"&state=all&labels={_LABEL}")
+        if "pull_request" not in issue and (issue.get("body") or "").startswith(_MARK)
+    )
+    content = {"body": f"{_MARK}\n{body}"}
+    if (issue := next(ours, None)) is None:
+        if not needs_attention:
+            return "nothing changed, so no issue was opened"
+        created = github.call("POST", issues, {"title": _TITLE, "labels": [_LABEL], **content})
+        return f"opened issue {created['number']}"
+    state = "open" if needs_attention else "closed"
+    github.call("PATCH", f"{issues}/{issue['number']}", {"state": state, **content})
+    return f"updated issue {issue['number']}, which is now {state}"

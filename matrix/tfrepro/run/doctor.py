@@ -1,0 +1,95 @@
+"""What this machine can run, and how to fix the rest."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tfrepro.envs import backends, index, installers, locks
+from tfrepro.model import BackendName, Device
+from tfrepro.results.suite import Suite
+from tfrepro.run import gpu
+from tfrepro.util import processes, settings
+from tfrepro.util.errors import CannotRun
+from tfrepro.util.settings import GIB
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    answer: Literal["yes", "no"]
+    detail: str
+
+
+def _ask(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, "yes", check())
+    except (CannotRun, OSError) as error:
+        return Finding(subject, "no", str(error))
+
+
+def machine(suite: Suite) -> Iterator[Finding]:
+    def can_run(name: BackendName, device: Device) -> str:
+        backend = backends.create(name, suite.file, lambda _: None)
+        if name == "docker" and device == "cpu":
+            from tfrepro.envs.containers import connect
+
+            return f"Docker engine {connect().version()['Version']}"
+        backend.require(device)
+        if device == "gpu":
+            return "a driver is present; each environment is still probed before it counts"
+        locked = backend.platform == locks.LOCKED_PLATFORM
+        return f"{backend.platform}, " + (
+            "with committed locks" if locked else "resolved on demand"
+        )
+
+    yield _ask("cache", _cache)
+    yield _ask("package index", lambda: f"{len(index.versions(False))} TensorFlow 2 versions")
+    yield _ask("venv cpu", lambda: can_run("venv", "cpu"))
+    yield _ask("loopback only", _isolation)
+    yield _ask("docker cpu", lambda: can_run("docker", "cpu"))
+    yield _ask("venv gpu", lambda: can_run("venv", "gpu"))
+    yield _ask("docker gpu", lambda: can_run("docker", "gpu"))
+
+
+def _cache() -> str:
+    folder = settings.cache_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    free, budget = shutil.disk_usage(folder).free / GIB, settings.cache_budget() / GIB
+    summary = f"{folder}: {free:.1f} GiB free, budget {budget:.1f} GiB"
+    if free < 2:
+        raise CannotRun(summary, installers.DISK_REMEDY)
+    return summary
+
+
+def _isolation() -> str:
+    worker = [sys.executable, str(processes.GUEST / "worker.py")]
+    config = '{"isolate": true, "preload": false}'
+    ready = subprocess.run([*worker, config], input=b"", capture_output=True, check=False).stdout
+    if b'"network": "loopback"' not in ready:
+        raise CannotRun(
+            "scripts in virtualenvs can reach the network",
+            "Allow unprivileged user namespaces, or use --backend docker for strangers' scripts.",
+        )
+    return "scripts in virtualenvs get their own network namespace"
+
+
+def environment(
+    suite: Suite, name: BackendName, version: str, device: Device, note: Callable[[str], None]
+) -> Iterator[Finding]:
+    """Build the environment, and for a GPU one load each CUDA library. That needs no GPU."""
+    backend = backends.create(name, suite.file, note)
+    spec = locks.Spec(version=version, device=device, platform=backend.platform)
+    try:
+        backend.require("cpu")
+        lock = locks.Locks(suite.file("matrix/locks"), suite.matrix, note).get(spec)
+        with backend.open(lock) as sandbox:
+            yield Finding(str(spec), "yes", f"builds and imports, on Python {lock.python}")
+            if device == "gpu":
+                wanted = suite.matrix.rule_for(version, device).libraries or []
+                for library, problem in gpu.load_libraries(sandbox, wanted).items():
+                    yield Finding(library, "no" if problem else "yes", problem or "loads")
+    except (CannotRun, OSError) as error:
+        yield Finding(str(spec), "no", str(error))
