@@ -16,7 +16,8 @@ from typing import Any
 
 from tfrepro.envs import index
 from tfrepro.envs.backends import script_variables
-from tfrepro.envs.locks import Locks, Spec
+from tfrepro.envs.locks import Locks
+from tfrepro.model.places import Place
 from tfrepro.model.verdicts import applies
 from tfrepro.results import suite
 from tfrepro.util import settings
@@ -71,8 +72,8 @@ def runner(work: Path, jobs: int) -> Iterator[Row]:
 
     locks, releases, floor = Locks(found.file("matrix/locks"), found.matrix), [], 0.0
     for version in found.matrix.select([]):
-        lock = locks.get(Spec(version=version))
-        scripts = [str(case.path) for _, case in cases if applies(case, version, "cpu")]
+        lock = locks.get(Place(version))
+        scripts = [str(case.path) for _, case in cases if applies(case, Place(version))]
         python = work / f"cache/envs/{lock.name}-{lock.id}/bin/python"
         variables = script_variables("cpu") | {"HOME": str(work), "TMPDIR": str(work)}
         own = timed(f"floor of {version}", [python, HERE / "floor.py", *scripts], variables, work)
@@ -84,7 +85,7 @@ def runner(work: Path, jobs: int) -> Iterator[Row]:
                 "install": [
                     "--require-hashes",
                     f"--exclude-newer={lock.as_of}",
-                    str(locks.path(lock.spec)),
+                    str(locks.path(lock.place)),
                 ],
                 "scripts": scripts,
             }

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from tfrepro.model import Environment, Observation, Result
+from tfrepro.model.observations import Environment, Observation, Result
+from tfrepro.model.places import Place
 from tfrepro.results import suite
 from tfrepro.results.store import Store
 
@@ -52,7 +53,7 @@ def write(root: Path, cases: int) -> Path:
                     Observation(
                         repro=repro.name,
                         case=case.name,
-                        tensorflow=version,
+                        place=Place(version),
                         result=failure if 0 < number * 7 <= position else Result(outcome="ok"),
                         script=case.script_hash,
                         environment=environment,

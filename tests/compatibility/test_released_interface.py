@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from support.project import ROOT, Project
-from tfrepro.cli import app
+from tfrepro.cli import application
 
 FROZEN = Path(__file__).parent / "cf8fb6b"
 INTERFACE = json.loads((FROZEN / "interface.json").read_text(encoding="utf-8"))
@@ -38,7 +38,7 @@ def assert_holds(old, new):
 
 @pytest.mark.parametrize("name", INTERFACE["flags"])
 def test_every_command_keeps_its_flags(name):
-    command = typer.main.get_command(app)
+    command = typer.main.get_command(application())
     for word in name.split():
         command = command.commands[word]
     assert set(INTERFACE["flags"][name]) <= {flag for p in command.params for flag in p.opts}

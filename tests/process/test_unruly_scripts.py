@@ -7,7 +7,9 @@ import pytest
 
 from support.project import processes_of, wait_for
 from tfrepro.envs import backends
-from tfrepro.envs.locks import Locks, Spec
+from tfrepro.envs.locks import Locks
+from tfrepro.model.payloads import Payload
+from tfrepro.model.places import Place
 from tfrepro.results import suite
 from tfrepro.run import workers
 
@@ -96,17 +98,15 @@ def sandbox(project, monkeypatch):
     for name in ("TFREPRO_CACHE", "UV_DEFAULT_INDEX"):
         monkeypatch.setenv(name, project.env[name])
     found = suite.find(project.root)
-    backend = backends.create("venv", found.file, print)
-    lock = Locks(project.root, found.matrix).get(Spec(version="2.3.0", platform=backend.platform))
+    backend = backends.create("venv", found.file)
+    lock = Locks(project.root, found.matrix).get(Place("2.3.0", platform=backend.platform))
     with backend.open(lock) as opened:
         yield opened
 
 
 def run(worker, name, source, timeout=60):
-    script = workers.Script(
-        name=name, source=textwrap.dedent(source), timeout=timeout, memory=300 << 20
-    )
-    return worker.run(script)[0]
+    payload = Payload(name=name, source=textwrap.dedent(source), timeout=timeout)
+    return worker.run(payload, 300 << 20)[0]
 
 
 @pytest.mark.parametrize("preload", [True, False], ids=["forked", "fresh"])

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support.project import ROOT
-from tfrepro.model import Case, ChangePoint, Observation, Result, version_key
+from tfrepro.model.claims import Case, ChangePoint
+from tfrepro.model.observations import Observation, Result
+from tfrepro.model.places import Place, version_key
 from tfrepro.model.verdicts import change_points, expectation
 from tfrepro.report import markdown
 from tfrepro.results import suite
@@ -32,7 +34,7 @@ observations = st.lists(
         Observation,
         repro=st.just("r"),
         case=st.sampled_from("ab"),
-        tensorflow=st.sampled_from(["2.1.0", "2.10.0"]),
+        place=st.sampled_from([Place("2.1.0"), Place("2.10.0", "gpu", "2024-01-01", pins=("a",))]),
         result=results,
         time=st.sampled_from("12"),
     ),
@@ -48,14 +50,14 @@ def case_with(points):
 def test_blessed_points_give_back_what_was_observed_and_are_minimal(before, observed):
     old = case_with(change_points(case_with([]), "cpu", before))
     points = change_points(old, "cpu", observed)
-    assert {v: expectation(case_with(points), v, "cpu") for v in observed} == observed
+    assert {v: expectation(case_with(points), Place(v)) for v in observed} == observed
     assert all(a.outcome != b.outcome for a, b in zip(points, points[1:], strict=False))  # noqa: RUF007
     assert change_points(case_with(points), "cpu", observed) == points
 
 
 def test_a_release_candidate_is_before_its_release():
     points = [ChangePoint(since="2.2.0rc0", outcome="a"), ChangePoint(since="2.2.0", outcome="b")]
-    found = [expectation(case_with(points), v, "cpu") for v in ("2.1.4", "2.2.0rc2", "2.10.0")]
+    found = [expectation(case_with(points), Place(v)) for v in ("2.1.4", "2.2.0rc2", "2.10.0")]
     assert found == [None, "a", "b"]
 
 
@@ -84,9 +86,9 @@ def test_ranges_cover_exactly_their_releases(chosen):
 
 @given(st.lists(versions, unique=True), st.integers(1, 9))
 def test_shards_partition_the_run(chosen, count):
-    places = [(version, "cpu") for version in chosen]
+    places = [Place(version) for version in chosen]
     parts = [place for number in range(1, count + 1) for place in plan.shard(places, number, count)]
-    assert sorted(parts) == sorted(places)
+    assert sorted(parts, key=str) == sorted(places, key=str)
 
 
 @given(observations, st.randoms())
@@ -101,25 +103,26 @@ def test_merging_ignores_order_and_repetition(items, random):
 def test_the_store_gives_back_what_it_was_given(items):
     merged = shards.merge({}, items)
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("add", "replace"):
+        for name in ("add", "replace", "publish"):
             store = Store(Path(folder, name))
             getattr(store, name)(merged)
-            assert sorted(store.read(), key=lambda item: item.slot) == merged
+            assert sorted(store.read(), key=lambda item: repr(item.slot)) == merged
 
 
 @given(st.sets(st.sampled_from(MATRIX.stable)), st.sets(st.sampled_from(MATRIX.stable), max_size=9))
 def test_bisect_reports_only_real_changes_between_buildable_neighbours(failing, unbuildable):
     def observe(asked, packages):
-        base = Observation(repro=None, case="s", tensorflow="", result=Result(outcome="ok"))
+        base = Observation(repro=None, case="s", place=Place(""), result=Result(outcome="ok"))
         outcomes = dict.fromkeys(failing, "timeout") | dict.fromkeys(unbuildable, "not-run")
         return [
-            replace(base, tensorflow=v, result=Result(outcome=outcomes.get(v, "ok"))) for v in asked
+            replace(base, place=Place(v), result=Result(outcome=outcomes.get(v, "ok")))
+            for v in asked
         ]
 
     found = bisect(MATRIX.stable, observe, Behaviour())
     usable = [version for version in MATRIX.stable if version not in unbuildable]
     for change in found.changes:
-        before, after = change.before.tensorflow, change.after.tensorflow
+        before, after = change.before.place.tensorflow, change.after.place.tensorflow
         assert usable.index(after) == usable.index(before) + 1
         assert (before in failing) != (after in failing)
     assert sorted([*found.tested, *found.skipped, *found.untested]) == sorted(MATRIX.stable)
@@ -136,7 +139,7 @@ def test_escaped_markdown_reads_back_as_its_text(value):
 
 @given(results, st.sampled_from(["", "warned", "\udcff", "long " * 20]))
 def test_a_result_is_read_back_with_its_log(result, log):
-    stored = Observation(repro="r", case="a", tensorflow="2.1.0", result=replace(result, log=log))
+    stored = Observation(repro="r", case="a", place=Place("2.1.0"), result=replace(result, log=log))
     with tempfile.TemporaryDirectory() as folder:
         Store(Path(folder)).add([stored])
         assert Store(Path(folder)).read() == [stored]

@@ -1,6 +1,7 @@
 """Made-up observations, for testing the reports. They are never evidence."""
 
-from tfrepro.model import Environment, Observation, Result
+from tfrepro.model.observations import Environment, Observation, Result
+from tfrepro.model.places import Place
 from tfrepro.results import suite
 from tfrepro.results.store import Store
 
@@ -23,9 +24,8 @@ def observe(project, case, version, result, repro="demo", **fields):
         "environment": ENVIRONMENT,
         "time": "2026-01-01T00:00:00Z",
     }
-    return Observation(
-        repro=repro, case=case, tensorflow=version, result=result, **defaults | fields
-    )
+    place = version if isinstance(version, Place) else Place(version, fields.pop("device", "cpu"))
+    return Observation(repro=repro, case=case, place=place, result=result, **defaults | fields)
 
 
 def as_expected(project, versions=("2.1.0", "2.1.1", "2.1.2", "2.2.0", "2.3.0"), repro="demo"):

@@ -1,6 +1,7 @@
 import pytest
 
 from tfrepro.envs import locks
+from tfrepro.model.places import Place
 from tfrepro.results import suite
 from tfrepro.util.errors import CannotRun
 
@@ -46,7 +47,7 @@ def test_a_bad_setting(project):
 def test_a_platform_with_no_wheel_is_sent_to_containers(project, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", project.env["UV_DEFAULT_INDEX"])
     monkeypatch.setattr(locks, "platform_tags", lambda: ["linux_riscv64"])
-    spec = locks.Spec(version="2.2.0", platform="linux-riscv64")
+    spec = Place("2.2.0", platform="linux-riscv64")
     with pytest.raises(CannotRun, match=r"(?s)no wheel for linux-riscv64.*--backend docker"):
         locks.Locks(project.root, suite.find(project.root).matrix).resolve(spec)
 

@@ -1,5 +1,5 @@
 from support.stored import BROKEN, OK, as_expected, observe, save
-from tfrepro.model import Result
+from tfrepro.model.observations import Result
 
 
 def manifest(project):

@@ -6,7 +6,7 @@ from tfrepro.util.errors import InvalidFiles
 
 def problems(project):
     with pytest.raises(InvalidFiles) as caught:
-        manifests.load(project.root / "repros")
+        manifests.Catalog(project.root / "repros").values()
     return caught.value.problems
 
 
@@ -56,9 +56,9 @@ def test_one_problem(project, old, new, said):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_saved_on_windows_are_the_same_repro(project, encoding):
-    before = manifests.load(project.root / "repros")["demo"]
+    before = manifests.Catalog(project.root / "repros")["demo"]
     for path in before.path.iterdir():
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
-    after = manifests.load(project.root / "repros")["demo"]
+    after = manifests.Catalog(project.root / "repros")["demo"]
     assert after.cases == before.cases
-    assert after.cases["fix"].snippet == "def fixed():\n    return tf.__version__"
+    assert after.cases["fix"].paste == "def fixed():\n    return tf.__version__"

@@ -24,7 +24,10 @@ Traceback (most recent call last):
 
 def names(raw):
     text = logs.unwrap(decoding.decode(raw if isinstance(raw, bytes) else raw.encode()))
-    return [(match.repro.name, match.symptom.name) for match in explain(SUITE.catalog, text)]
+    return [
+        (match.repro.name, match.symptom.name)
+        for match in explain(SUITE.catalog.failures.values(), text)
+    ]
 
 
 def wrapped(prefix, width=23):

@@ -3,9 +3,9 @@
 import pytest
 
 from support.project import ROOT
-from tfrepro.cli.output import Progress
-from tfrepro.envs import virtualenvs
-from tfrepro.model import Result
+from tfrepro.envs import cuda
+from tfrepro.model.observations import Result
+from tfrepro.model.places import Place
 from tfrepro.model.verdicts import match
 from tfrepro.results import suite
 from tfrepro.run import gpu, plan
@@ -16,11 +16,11 @@ from tfrepro.run.runner import Runner
 def run_on_gpu(project, monkeypatch):
     for name in ("TFREPRO_CACHE", "UV_DEFAULT_INDEX"):
         monkeypatch.setenv(name, project.env[name])
-    monkeypatch.setattr(virtualenvs, "_require_driver", lambda: None)
+    monkeypatch.setattr(cuda, "require", lambda _: None)
     found, options = suite.find(project.root), plan.Options()
-    targets = plan.choose_targets(lambda: found.catalog, [], trusted=False)
-    jobs = plan.make_jobs(targets, [("2.3.0", "gpu")], options, found.matrix)
-    return lambda: Runner(found, options, Progress(None, None)).run(jobs).observations
+    targets = plan.choose_targets(found.catalog, [], trusted=False)
+    jobs = plan.make_jobs(targets, [Place("2.3.0", "gpu")], options, found)
+    return lambda: Runner(found, options).run(jobs).observations
 
 
 def test_a_driver_is_not_enough_when_the_probe_fails(run_on_gpu):

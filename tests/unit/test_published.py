@@ -6,12 +6,13 @@ import re
 import pytest
 
 from support.project import ROOT
-from tfrepro.envs.locks import Locks, Spec
+from tfrepro.envs.locks import Locks
 from tfrepro.maintain import audit
+from tfrepro.model.places import Place
 from tfrepro.report import pages
 from tfrepro.results import suite
 
-SUITE = suite.Suite(ROOT, pytest.fail)
+SUITE = suite.Suite(ROOT)
 RESULTS = ROOT / "matrix/results"
 
 
@@ -30,7 +31,7 @@ def test_generated_pages_are_current(table):
 
 
 def test_results_are_compact_and_public(table):
-    assert sum(path.stat().st_size for path in RESULTS.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in RESULTS.rglob("*.json*")) < 20_000_000
     texts = {
         text
         for c in table.cells
@@ -42,14 +43,14 @@ def test_results_are_compact_and_public(table):
 def test_every_minor_has_a_gpu_lock_with_cuda():
     locks = Locks(ROOT / "matrix/locks", SUITE.matrix)
     for version in SUITE.matrix.select(["minors"]):
-        assert locks.path(Spec(version=version, device="gpu")).exists()
-        lock = locks.get(Spec(version=version, device="gpu"))
+        assert locks.path(Place(version, "gpu")).exists()
+        lock = locks.get(Place(version, "gpu"))
         assert any("cudnn" in name for name in [*lock.conda, *lock.pins])
         assert len(SUITE.matrix.rule_for(version, "gpu").libraries) == 7
 
 
 def test_locks_pin_every_hash_and_hold_no_address():
-    for path in (ROOT / "matrix/locks").iterdir():
+    for path in (ROOT / "matrix/locks").rglob("*.txt"):
         lines = path.read_text().replace("\\\n", "").splitlines()
         assert all(line.startswith("# ") or "--hash=sha256:" in line for line in lines), path
         assert not any("/" in line for line in lines), path

@@ -7,9 +7,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from support.stored import BROKEN, OK, as_expected, observe, save
-from tfrepro.model import Result
+from tfrepro.model.observations import Result
 from tfrepro.report import markdown
-from tfrepro.util.text import scrub
+from tfrepro.util.scrubbing import scrub
 
 NASTY = "=1+1 <script>alert(1)</script> | ``` @octocat #12 \x1b[31m\x1b]0;title\x07 [a](b)"
 render = MarkdownIt("commonmark").enable("table").render

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 from support.stored import BROKEN, OK, as_expected, observe, save
-from tfrepro.model import Result
+from tfrepro.model.observations import Result
 
 ATOM = "{http://www.w3.org/2005/Atom}"
 

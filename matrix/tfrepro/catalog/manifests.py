@@ -3,94 +3,133 @@
 import ast
 import re
 import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
-from tfrepro.catalog.manifest import CaseShape, ReproShape, SymptomShape
 from tfrepro.catalog.validation import Problems
-from tfrepro.model import OK, Case, ChangePoint, NoWorkaround, Outcome, Repro, Symptom, version_key
+from tfrepro.model.claims import OK, Case, Failure, Repro, Symptom
+from tfrepro.model.observations import Outcome
+from tfrepro.model.places import version_key
 from tfrepro.util.decoding import read_text
 from tfrepro.util.errors import BadInput, InvalidFiles, nearest
+
+T = TypeVar("T")
 
 MANIFEST = "repro.toml"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 _NAME_RULE = "a name may hold only letters, digits, '-' and '_'"
 
-Catalog = dict[str, Repro]
+
+class Catalog(Mapping[str, Repro]):
+    """The repros under a folder, `featured` first and then by name. Each is loaded on first use."""
+
+    def __init__(self, folder: Path, featured: Sequence[str] = ()) -> None:
+        self._folder = folder
+        names = [
+            path.name
+            for path in (sorted(folder.iterdir()) if folder.is_dir() else [])
+            if not path.name.startswith((".", "__"))
+            and ((path / MANIFEST).exists() or any(path.glob("*.*")))
+        ]
+        self._names = dict.fromkeys([*(name for name in featured if name in names), *names])
+        self._loaded: dict[str, Repro] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> Repro:
+        if name not in self._loaded:
+            if name not in self._names:
+                raise KeyError(name)
+            self._loaded |= self._load([name], _load_repro)
+        return self._loaded[name]
+
+    def values(self) -> ValuesView[Repro]:
+        """Every repro, or `InvalidFiles` with the problems of them all."""
+        self._loaded |= self._load([name for name in self if name not in self._loaded], _load_repro)
+        return super().values()
+
+    @cached_property
+    def failures(self) -> dict[str, Failure]:
+        """Every repro's description and symptoms, without reading any script."""
+        return self._load(list(self), _load_failure)
+
+    def find(self, name: str) -> Repro:
+        if name not in self:
+            close = ", ".join(nearest(name, self)) or "none"
+            raise BadInput(f"no repro is named {name!r}", f"Nearest: {close}. See `tfrepro list`.")
+        return self[name]
+
+    def _load(
+        self, names: list[str], load: Callable[[Path, dict[str, Any], Problems], T | None]
+    ) -> dict[str, T]:
+        loaded, found = {}, []
+        for name in names:
+            problems = Problems(f"{self._folder.name}/{name}/{MANIFEST}")
+            data = problems.read(self._folder / name / MANIFEST)
+            if data is not None and (item := load(self._folder / name, data, problems)):
+                loaded[name] = item
+            found += problems.found
+        if found:
+            raise InvalidFiles(found)
+        return loaded
 
 
-def load(folder: Path) -> Catalog:
-    """Every repro under `folder`, or `InvalidFiles` with all their problems."""
-    catalog, problems = {}, []
-    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-        if path.is_dir() and not path.name.startswith((".", "__")) and any(path.glob("*.*")):
-            found = Problems(f"{folder.name}/{path.name}/{MANIFEST}")
-            if repro := _load_repro(path, found):
-                catalog[repro.name] = repro
-            problems += found.found
-    if problems:
-        raise InvalidFiles(problems)
-    return catalog
+def _load_failure(folder: Path, data: dict[str, Any], problems: Problems) -> Failure | None:
+    head = {key: value for key, value in data.items() if key != "cases"}
+    return problems.validate(Failure, head, name=folder.name, symptoms=_symptoms(data, problems))
 
 
-def find(catalog: Catalog, name: str) -> Repro:
-    if name not in catalog:
-        close = ", ".join(nearest(name, catalog)) or "none"
-        raise BadInput(f"no repro is named {name!r}", f"Nearest: {close}. See `tfrepro list`.")
-    return catalog[name]
-
-
-def _load_repro(folder: Path, problems: Problems) -> Repro | None:
-    data = problems.read(folder / MANIFEST)
-    if data is None:
-        return None
-    if not NAME.fullmatch(folder.name):
-        problems.add("", f"rename the folder: {_NAME_RULE}")
-    head = problems.validate(ReproShape, data)
-    raw_symptoms, raw_cases = _table(data, "symptoms"), _table(data, "cases")
-
+def _symptoms(data: dict[str, Any], problems: Problems) -> dict[str, Symptom]:
+    """Symptoms and cases are validated one by one, so that a bad one hides no other problem."""
     symptoms = {}
-    for name, raw in raw_symptoms.items():
+    for name, raw in _table(data, "symptoms", problems).items():
         if name in get_args(Outcome) or not NAME.fullmatch(name):
             problems.add(f"symptoms.{name}", f"rename it: {_NAME_RULE}, and not be an outcome")
-        if shape := problems.validate(SymptomShape, raw, f"symptoms.{name}"):
-            symptoms[name] = Symptom(name=name, **shape.model_dump())
+        if symptom := problems.validate(Symptom, raw, f"symptoms.{name}", name=name):
+            symptoms[name] = symptom
+    return symptoms
 
+
+def _load_repro(folder: Path, data: dict[str, Any], problems: Problems) -> Repro | None:
+    if not NAME.fullmatch(folder.name):
+        problems.add("", f"rename the folder: {_NAME_RULE}")
+    symptoms, raw_cases = _symptoms(data, problems), _table(data, "cases", problems)
+    outcomes = [OK, *(data["symptoms"] if isinstance(data.get("symptoms"), dict) else ())]
+    if not data.get("cases"):
+        problems.add("cases", "this key is required")
     cases = {}
     for name, raw in raw_cases.items():
         if case := _load_case(folder, name, raw, problems):
             cases[name] = case
-            _check_expectations(case, [OK, *raw_symptoms], problems)
+            _check_expectations(case, outcomes, problems)
     for script in sorted(folder.glob("[!.]*.py")):
         if script.stem not in raw_cases:
             problems.add(f"cases.{script.stem}", f"{script.name} has no case; add one or delete it")
     _check_roles(raw_cases, data.get("draft") is True, problems)
-
-    if head is None or problems.found:
-        return None
-    return Repro(
-        name=folder.name,
-        path=folder,
-        title=head.title,
-        kind=head.kind,
-        cause=" ".join(head.cause.split()),
-        issues=tuple(head.issues),
-        reported_on=tuple(head.reported_on),
-        draft=head.draft,
-        symptoms=symptoms,
-        cases=cases,
+    return problems.validate(
+        Repro, data, name=folder.name, path=folder, symptoms=symptoms, cases=cases
     )
 
 
-def _table(data: dict[str, Any], key: str) -> dict[str, Any]:
-    value = data.get(key)
-    return value if isinstance(value, dict) else {}
+def _table(data: dict[str, Any], key: str, problems: Problems) -> dict[str, Any]:
+    if isinstance(value := data.get(key, {}), dict):
+        return value
+    problems.add(key, "should be a table")
+    return {}
 
 
 def _load_case(folder: Path, name: str, raw: object, problems: Problems) -> Case | None:
     key, path = f"cases.{name}", folder / f"{name}.py"
-    shape = problems.validate(CaseShape, raw, key)
     if not NAME.fullmatch(name):
         problems.add(key, _NAME_RULE)
         return None
@@ -101,55 +140,29 @@ def _load_case(folder: Path, name: str, raw: object, problems: Problems) -> Case
             tree = ast.parse(source)
     except FileNotFoundError:
         problems.add(key, f"no such file {path.name}")
-    except (OSError, UnicodeError) as error:
-        problems.add(key, f"{path.name} cannot be read as UTF-8: {error}")
+    except OSError as error:
+        problems.add(key, f"{path.name} cannot be read: {error.strerror}")
     except (SyntaxError, ValueError):
         pass  # The environment's own Python judges the syntax, and the cell then reads "not run".
-    if shape is None:
-        return None
-    return Case(
-        name=name,
-        path=path,
-        source=source,
-        role=shape.role,
-        summary=" ".join((ast.get_docstring(tree) or "").partition("\n\n")[0].split()),
-        expect=tuple(
-            ChangePoint(since=_full_version(p.since), outcome=p.outcome, device=p.device)
-            for p in shape.expect
-        ),
-        releases=shape.releases,
-        device=shape.device,
-        packages=tuple(shape.packages),
-        env=tuple(sorted(shape.env.items())),
-        timeout=shape.timeout,
-        fixes=tuple(shape.fixes),
-        cost=" ".join(shape.cost.split()),
-        snippet=_snippet(source, tree, shape, key, problems),
-        no_workaround=tuple(NoWorkaround(**item.model_dump()) for item in shape.no_workaround),
-    )
+    summary = " ".join((ast.get_docstring(tree) or "").partition("\n\n")[0].split())
+    case = problems.validate(Case, raw, key, name=name, path=path, source=source, summary=summary)
+    if case and case.role == "workaround":
+        return case.model_copy(update={"paste": case.command or _snippet(case, tree, problems)})
+    return case
 
 
-def _full_version(text: str) -> str:
-    """`2.3` as `2.3.0`, so that a change point and a release can be compared as strings."""
-    version = version_key(text)
-    base = ".".join(map(str, (*version.release, 0, 0)[:3]))
-    return str(version).replace(version.base_version, base, 1)
-
-
-def _snippet(source: str, tree: ast.Module, shape: CaseShape, key: str, problems: Problems) -> str:
-    if shape.role != "workaround":
-        return ""
-    lines = source.split("\n")
+def _snippet(case: Case, tree: ast.Module, problems: Problems) -> str:
+    lines = case.source.split("\n")
     definitions = {}
     for node in tree.body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             first = min(part.lineno for part in (node, *node.decorator_list))
             definitions[node.name] = "\n".join(lines[first - 1 : node.end_lineno])
-    for name in shape.snippet:
+    for name in case.snippet:
         if name not in definitions:
-            problems.add(f"{key}.snippet", f"the script defines no top-level {name!r}")
-    chosen = shape.snippet or list(definitions)[:1]
-    return "\n\n\n".join(definitions.get(name, "") for name in chosen) or source.strip()
+            problems.add(f"cases.{case.name}.snippet", f"the script defines no top-level {name!r}")
+    chosen = case.snippet or list(definitions)[:1]
+    return "\n\n\n".join(definitions.get(name, "") for name in chosen) or case.source.strip()
 
 
 def _check_expectations(case: Case, outcomes: list[str], problems: Problems) -> None:

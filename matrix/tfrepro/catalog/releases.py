@@ -1,25 +1,33 @@
-"""matrix.toml: the known releases, what each one needs, and the `--tf` selectors."""
+"""matrix.toml: the known releases, what each needs, the published places, and selectors."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
+from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 from pydantic import Field
 
-from tfrepro.catalog.validation import Problems, RequirementText, Shape, Specifiers, VersionText
-from tfrepro.model import Device, minor_of, version_key
-from tfrepro.model.verdicts import in_releases
+from tfrepro.catalog.validation import Problems
+from tfrepro.model.places import TODAY, Device, Place, Series, in_releases, minor_of, version_key
+from tfrepro.model.shapes import RequirementText, Shape, Specifiers, VersionText
 from tfrepro.util.errors import BadInput, CannotRun, InvalidFiles, nearest
 
+_TENSORFLOW = re.compile(r"tensorflow(-(cpu|gpu|macos))?|tf-nightly(-(cpu|gpu))?")
+_FIRST_WITH_KERAS_3 = "2.16"
 SELECTORS = ("default", "latest", "nightly", "new", "minors", "all")
 
 Lookup = Callable[[bool], Iterable[str]]
 """Asks the index for its nightly builds (True) or its releases (False)."""
+
+
+def is_tensorflow(requirement: Requirement) -> bool:
+    return bool(_TENSORFLOW.fullmatch(canonicalize_name(requirement.name)))
 
 
 class Rule(Shape):
@@ -45,6 +53,9 @@ class Matrix(Shape):
     featured: list[str] = Field(default_factory=list)
     rules: list[Rule]
     releases: Annotated[dict[VersionText, date], Field(min_length=1)]
+    today: date | None = None
+    """The day of the Today series."""
+    keras: dict[VersionText, date] = Field(default_factory=dict)
 
     @cached_property
     def versions(self) -> list[str]:
@@ -62,6 +73,74 @@ class Matrix(Shape):
             groups.setdefault(minor_of(version), []).append(version)
         return groups
 
+    @cached_property
+    def _published(self) -> dict[Series, list[Place]]:
+        last = [patches[-1] for patches in self.minors.values()] if self.today else []
+        return {
+            "release-day": [Place(version) for version in self.stable],
+            "today": [Place(version, as_of=str(self.today)) for version in last],
+            "keras": [
+                self.keras_place(v, self.keras[v]) for v in sorted(self.keras, key=version_key)
+            ],
+        }
+
+    def places(self, series: Series) -> list[Place]:
+        """The CPU places of a published series, oldest first."""
+        return self._published[series]
+
+    def keras_place(self, keras: str, day: date) -> Place:
+        """A Keras as of its own day, on the newest TensorFlow of that day that can use it."""
+        able = [v for v in self.stable if version_key(v) >= version_key(_FIRST_WITH_KERAS_3)]
+        able = able or self.stable
+        version = [able[0], *(v for v in able if self.releases[v] <= day)][-1]
+        return Place(version, as_of=str(max(day, self.releases[version])), keras=keras)
+
+    def series(self, place: Place) -> Series | None:
+        """The series that a place is in, or would extend as a nightly, later day or new Keras."""
+        if place.is_release_day:
+            return "release-day"
+        if place.customised or place.as_of in ("", TODAY) or place.device != "cpu":
+            return None
+        if not place.keras:
+            return "today" if self.today and place.as_of >= str(self.today) else None
+        if place.keras in self.keras:
+            return "keras" if place in self.places("keras") else None
+        return (
+            "keras"
+            if place == self.keras_place(place.keras, date.fromisoformat(place.as_of))
+            else None
+        )
+
+    def publishes(self, place: Place) -> bool:
+        if place.is_release_day:
+            return place.tensorflow in self.releases
+        return place in self.places("keras" if place.keras else "today")
+
+    def select_keras(
+        self, selectors: Sequence[str], unlisted: Mapping[str, date] | None = None
+    ) -> list[str]:
+        """The Keras releases that `--keras` values name. `unlisted` are the index's others."""
+        days = {**(unlisted or {}), **self.keras}
+        known = sorted(days, key=version_key)
+        listed = [version for version in known if version in self.keras]
+        minors = {minor_of(version): version for version in known}
+        names = {"all": listed, "latest": listed[-1:], "minors": list(minors.values())}
+        names["new"] = [v for v in known if v not in listed and version_key(v).major >= 3]
+        names |= {minor: [version] for minor, version in minors.items()} | {v: [v] for v in known}
+        chosen: list[str] = []
+        for selector in selectors:
+            if re.match(r"\s*[<>=!~]", selector):
+                chosen += _in_range(selector, known)
+                continue
+            for name in selector.replace(",", " ").lower().split() or [selector]:
+                if name.removeprefix("v") not in names:
+                    raise BadInput(
+                        f"there is no Keras release {name!r}",
+                        f"Nearest: {', '.join(nearest(name, names))}.",
+                    )
+                chosen += names[name.removeprefix("v")]
+        return sorted(set(chosen), key=version_key)
+
     def rule_for(self, version: str, device: Device) -> Rule:
         """All the matching rules as one."""
         merged = {}
@@ -76,7 +155,7 @@ class Matrix(Shape):
         chosen: set[str] = set()
         for selector in selectors or ["default"]:
             if re.match(r"\s*[<>=!~]", selector):
-                chosen.update(self._in_range(selector))
+                chosen.update(_in_range(selector, self.stable))
                 continue
             names = selector.replace(",", " ").lower().split()
             if not names:
@@ -84,20 +163,6 @@ class Matrix(Shape):
             for name in names:
                 chosen.update(self._named(name, lookup))
         return sorted(chosen, key=version_key)
-
-    def _in_range(self, selector: str) -> list[str]:
-        try:
-            specifiers = SpecifierSet(selector)
-        except InvalidSpecifier:
-            raise BadInput(
-                f"{selector!r} is not a specifier set",
-                "Write it like '>=2.14,<2.18', and put named releases in a --tf of their own.",
-            ) from None
-        found = [version for version in self.stable if version in specifiers]
-        if not found:
-            span = f"{self.stable[0]} to {self.stable[-1]}"
-            raise BadInput(f"no release matches {selector!r}", f"The releases run from {span}.")
-        return found
 
     def _named(self, name: str, lookup: Lookup | None) -> list[str]:
         match name:
@@ -164,17 +229,50 @@ class Matrix(Shape):
 
     def ranges(self, versions: Iterable[str]) -> list[str]:
         """`versions` as spans such as `2.2.0–2.3.4`. A span never covers a release left out."""
-        chosen = set(versions)
-        spans: list[list[str]] = [[]]
-        extra = chosen.difference(self.stable)
-        for version in sorted([*self.stable, *extra], key=version_key) if extra else self.stable:
-            if version not in chosen:
-                spans.append([])
-            elif version in self.releases:
-                spans[-1].append(version)
-            else:
-                spans += [[version], []]
-        return [s[0] if len(s) == 1 else f"{s[0]}–{s[-1]}" for s in spans if s]
+        return _spans(versions, self.stable)
+
+    def spans(self, places: Iterable[Place]) -> list[str]:
+        """Places of one series, as spans of TensorFlow releases, of minors (Today) or of Keras."""
+        places = list(places)
+        series = self.series(places[0]) if places else None
+        if series == "keras":
+            return _spans((place.keras for place in places), list(self.keras))
+        if series == "today":
+            last = {patches[-1]: minor for minor, patches in self.minors.items()}
+            names = (last.get(place.tensorflow, place.tensorflow) for place in places)
+            return _spans(names, list(self.minors))
+        return self.ranges(place.tensorflow for place in places)
+
+    def span(self, places: Iterable[Place]) -> str:
+        return ", ".join(self.spans(places))
+
+
+def _spans(versions: Iterable[str], listed: list[str]) -> list[str]:
+    chosen, known = set(versions), set(listed)
+    spans: list[list[str]] = [[]]
+    for version in sorted(known | chosen, key=version_key):
+        if version not in chosen:
+            spans.append([])
+        elif version in known:
+            spans[-1].append(version)
+        else:
+            spans += [[version], []]
+    return [s[0] if len(s) == 1 else f"{s[0]}–{s[-1]}" for s in spans if s]
+
+
+def _in_range(selector: str, known: list[str]) -> list[str]:
+    try:
+        specifiers = SpecifierSet(selector)
+    except InvalidSpecifier:
+        raise BadInput(
+            f"{selector!r} is not a specifier set",
+            "Write it like '>=2.14,<2.18', and put named releases in a --tf of their own.",
+        ) from None
+    found = [version for version in known if version in specifiers]
+    if not found:
+        span = f"{known[0]} to {known[-1]}" if known else "nowhere"
+        raise BadInput(f"no release matches {selector!r}", f"The releases run from {span}.")
+    return found
 
 
 def load(path: Path) -> Matrix:

@@ -6,30 +6,22 @@ import json
 import re
 import tokenize
 import tomllib
-from collections.abc import Callable
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
 
 from tfrepro.catalog.manifests import MANIFEST
-from tfrepro.model import Case
-from tfrepro.util import decoding
+from tfrepro.catalog.releases import is_tensorflow
+from tfrepro.model.claims import Case
+from tfrepro.util import decoding, reporter
 from tfrepro.util.decoding import read_text
 from tfrepro.util.errors import BadInput
 from tfrepro.util.text import one_line
 
-_TENSORFLOW = re.compile(r"tensorflow(-(cpu|gpu|macos))?|tf-nightly(-(cpu|gpu))?")
 _COOKIE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 _METADATA = re.compile(r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$")
 _MAGIC = re.compile(r"\s*(?:[\w, ]+=\s*)?[!%]|\s*(?:pip|conda) install |\s*[\w.]+\?{1,2}\s*$")
 _PYTHON_CELL_MAGICS = ("%%time", "%%timeit", "%%capture", "%%prun")
-
-Note = Callable[[str], None]
-
-
-def is_tensorflow(requirement: Requirement) -> bool:
-    return bool(_TENSORFLOW.fullmatch(canonicalize_name(requirement.name)))
 
 
 def is_in_a_draft(path: Path) -> bool:
@@ -38,25 +30,26 @@ def is_in_a_draft(path: Path) -> bool:
     return False
 
 
-def load(path: Path, note: Note = lambda _: None) -> Case:
+def load(path: Path) -> Case:
     is_notebook = path.suffix.lower() == ".ipynb"
     smaller = "Clear its outputs, and save it again." if is_notebook else "Move its data out of it."
     source = decoding.read_input(path, smaller).rstrip("\x1a")
     if "\0" in source:
         raise BadInput(f"{path} is not a text file", "Give a Python script or a notebook.")
     if is_notebook:
-        source = _from_notebook(path, source, note)
+        source = _from_notebook(path, source)
     if not any(line.strip() and not line.lstrip().startswith("#") for line in source.split("\n")):
         raise BadInput(f"{path} holds no code", "Give a Python script or a notebook.")
     return Case(
         name=path.stem,
         path=path,
+        role=None,
         source=_COOKIE.sub(r"\1utf-8", source),  # the worker saves it as UTF-8
-        packages=_dependencies(path, source, note),
+        packages=_dependencies(path, source),
     )
 
 
-def _from_notebook(path: Path, text: str, note: Note) -> str:
+def _from_notebook(path: Path, text: str) -> str:
     try:
         cells = [
             "".join(cell["source"])
@@ -73,7 +66,9 @@ def _from_notebook(path: Path, text: str, note: Note) -> str:
         sources.append(source)
         for line in removed:
             hint = "; use --with for packages" if "install" in line else ""
-            note(f"{path.name}, code cell {number}: set aside `{one_line(line, 80)}`{hint}")
+            reporter.note(
+                f"{path.name}, code cell {number}: set aside `{one_line(line, 80)}`{hint}"
+            )
     return "\n\n".join(sources) + "\n"
 
 
@@ -109,7 +104,7 @@ def _between_statements(lines: list[str]) -> bool:
     return True
 
 
-def _dependencies(path: Path, source: str, note: Note) -> tuple[str, ...]:
+def _dependencies(path: Path, source: str) -> tuple[str, ...]:
     block = _METADATA.search(source)
     if not block:
         return ()
@@ -124,7 +119,7 @@ def _dependencies(path: Path, source: str, note: Note) -> tuple[str, ...]:
             'Write it like: # dependencies = ["h5py==3.1.0"]',
         ) from None
     for requirement in filter(is_tensorflow, requirements):
-        note(
+        reporter.note(
             f"{path.name}: set aside the dependency {requirement}, because --tf chooses the release"
         )
     return tuple(str(item) for item in requirements if not is_tensorflow(item))

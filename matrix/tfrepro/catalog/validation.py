@@ -1,41 +1,23 @@
 """Reading a TOML file into a validated shape, with every problem reported by file and key."""
 
-import re
 import tomllib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
+from tfrepro.model.claims import GIVEN
+from tfrepro.model.shapes import Shape
 from tfrepro.util.decoding import read_text
 from tfrepro.util.errors import nearest
 
-T = TypeVar("T", bound="Shape")
+T = TypeVar("T", bound=Shape)
 
-
-class Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
-
-
-def _checked(parse: Callable[[str], object], what: str) -> AfterValidator:
-    def check(text: str) -> str:
-        try:
-            parse(text)
-        except (ValueError, re.error) as error:
-            raise ValueError(f"{text!r} is not {what}: {str(error).splitlines()[0]}") from None
-        return text
-
-    return AfterValidator(check)
-
-
-Regex = Annotated[str, _checked(re.compile, "a valid regex")]
-Specifiers = Annotated[str, _checked(SpecifierSet, "a specifier set such as '>=2.3,<2.16'")]
-RequirementText = Annotated[str, _checked(Requirement, "a requirement such as 'h5py==3.1.0'")]
-VersionText = Annotated[str, _checked(Version, "a version such as '2.2.0'")]
+_WORDING = {
+    "missing": "this key is required",
+    "model_type": "should be a table",
+    "tuple_type": "should be a list",
+}
 
 
 class Problems:
@@ -57,19 +39,23 @@ class Problems:
             self.add("", f"is not valid TOML: {error}")
         return None
 
-    def validate(self, shape: type[T], data: object, key: str = "") -> T | None:
+    def validate(self, shape: type[T], data: object, key: str = "", **given: object) -> T | None:
+        """`given` holds the fields that come from elsewhere than the file."""
+        fields = shape.model_fields
+        keys = [
+            field.alias or name for name, field in fields.items() if GIVEN not in field.metadata
+        ]
+        if isinstance(data, dict):
+            for name in sorted(data.keys() & fields.keys() - set(keys)):
+                self.add(f"{key}.{name}".lstrip("."), "unknown key")
+            data = data | given
         try:
             return shape.model_validate(data)
         except ValidationError as failure:
             for error in failure.errors():
                 steps = [f"[{s}]" if isinstance(s, int) else f".{s}" for s in error["loc"]]
-                what = error["msg"].removeprefix("Value error, ")
-                if error["type"] == "missing":
-                    what = "this key is required"
-                elif error["type"] == "model_type":
-                    what = "should be a table"
-                elif error["type"] == "extra_forbidden":
-                    keys = [field.alias or name for name, field in shape.model_fields.items()]
+                what = _WORDING.get(error["type"], error["msg"].removeprefix("Value error, "))
+                if error["type"] == "extra_forbidden":
                     close = nearest(str(error["loc"][-1]), keys, cutoff=0.6)
                     what = "unknown key" + (f"; did you mean {close[0]}?" if close else "")
                 self.add((key + "".join(steps)).lstrip("."), what)

@@ -1,45 +1,78 @@
-"""The command line. Each module holds one family of commands."""
+"""The command line: parsing and printing only.
+
+Each module holds a command, or a small family. It checks the flags, calls one operation from the
+folders below, and prints what comes back. Errors become a message and an exit code here.
+"""
 
 import gc
+import importlib
 import io
 import os
 import signal
 import sys
-from typing import NoReturn
+from collections.abc import Iterable
+from typing import Annotated, NoReturn
 
 import typer
 
-from tfrepro.cli import ci, machine, maintain, run, triage, views
-from tfrepro.cli.output import show_error
-from tfrepro.envs.installers import DISK_REMEDY
-from tfrepro.util.errors import BadInput, CannotRun, Exit, TfreproError
+from tfrepro.util import reporter
+from tfrepro.util.errors import BadInput, CannotRun, Exit, TfreproError, remedy_for
 
-app = typer.Typer(
-    help="Does this TensorFlow failure happen on my release, and what really fixes it?",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _command in (
-    run.run,
-    views.list_,
-    views.table,
-    views.site,
-    views.comment,
-    triage.explain,
-    triage.bisect,
-    triage.new,
-    maintain.bless,
-    maintain.lock,
-    maintain.merge,
-    maintain.publish,
-    machine.doctor,
-    machine.clean,
-):
-    app.command(_command.__name__.rstrip("_"))(_command)
-app.add_typer(ci.app, name="ci")
+# Each command's module. Only that of the command in use is loaded, so that quick ones stay quick.
+COMMANDS = {
+    "explain": "explain",
+    "run": "run",
+    "table": "table",
+    "comment": "comment",
+    "list": "listing",
+    "site": "site",
+    "bisect": "bisect",
+    "new": "new",
+    "bless": "maintain",
+    "lock": "maintain",
+    "merge": "maintain",
+    "publish": "maintain",
+    "doctor": "machine",
+    "clean": "machine",
+    "ci": "ci",
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tfrepro {version('tfrepro')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Does this TensorFlow failure happen on my install, and what really fixes it?"""
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        module = importlib.import_module(f"tfrepro.cli.{COMMANDS[name]}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(getattr(module, "list_" if name == "list" else name))
+    return app
 
 
 def main() -> NoReturn:
@@ -53,7 +86,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        app(prog_name="tfrepro")
+        application(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)(prog_name="tfrepro")
     except TfreproError as error:
         _fail(error)
     except BrokenPipeError:
@@ -61,13 +94,12 @@ def main() -> NoReturn:
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         _fail(BadInput(f"cannot use {error.filename}: {error.strerror}", "Choose another path."))
     except OSError as error:
-        full = "space" in str(error) or "quota" in str(error)
-        _fail(CannotRun(str(error), DISK_REMEDY if full else "Check the path and its permissions."))
+        _fail(CannotRun(str(error), remedy_for(error)))
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
     sys.exit(Exit.OK)
 
 
 def _fail(error: TfreproError) -> NoReturn:
-    show_error(error)
+    reporter.error(error)
     sys.exit(error.exit_code)

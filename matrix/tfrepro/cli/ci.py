@@ -11,11 +11,13 @@ from typer import Argument, Option
 
 from tfrepro.cli import options as opt
 from tfrepro.cli import output, run
-from tfrepro.envs import index
 from tfrepro.maintain import schedule
-from tfrepro.model import BackendName
+from tfrepro.model.places import BackendName
 from tfrepro.model.verdicts import exit_code
 from tfrepro.report import markdown, summary
+from tfrepro.report.junit import junit as as_junit
+from tfrepro.run.places import Selection
+from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput
 from tfrepro.util.files import write_atomically
 
@@ -45,11 +47,10 @@ def plan(
 ) -> None:
     """Print the job matrix, and set the step's outputs `cpu` and `gpu`."""
     found = opt.open_suite(suite)
-    on_cpu = found.matrix.select([tf], index.versions)
-    on_gpu = found.matrix.select([gpu_tf], index.versions) if gpu_shards else []
+    on_gpu = Selection(tf=[gpu_tf], device="gpu")
     matrix = {
-        "cpu": schedule.jobs(found, targets or [], on_cpu, "cpu", "venv", shards, results),
-        "gpu": schedule.jobs(found, targets or [], on_gpu, "gpu", gpu_backend, gpu_shards, results),
+        "cpu": schedule.cpu_jobs(found, targets or [], tf, shards, results),
+        "gpu": schedule.jobs(found, targets or [], on_gpu, gpu_backend, gpu_shards, results, "gpu"),
     }
     print(json.dumps(matrix))
     _append("GITHUB_OUTPUT", "".join(f"{key}={json.dumps(jobs)}\n" for key, jobs in matrix.items()))
@@ -79,20 +80,21 @@ def report(
     """Print what changed, and add it to the job summary. Exits as `run` would."""
     if issue is not None and not re.fullmatch(r"[\w.-]+/[\w.-]+", issue):
         raise BadInput(f"--issue {issue!r} is not a repository", "Write it as OWNER/REPO.")
-    table = opt.open_suite(suite).table(results)
+    found = opt.open_suite(suite)
+    table = found.table(results)
     if not table.cells:
         raise BadInput(f"there are no results in {results}", "Give the folder that `merge` wrote.")
-    changes = summary.markdown(table, markdown.COMMENT_LIMIT - 200)
+    changes = summary.markdown(found, table, markdown.COMMENT_LIMIT - 200)
     print(changes)
     _append(
         "GITHUB_STEP_SUMMARY", markdown.within([changes, *markdown.table(table)], _SUMMARY_LIMIT)
     )
     if junit:
-        write_atomically(junit, summary.junit(table))
+        write_atomically(junit, as_junit(table))
     if issue:
         from tfrepro.maintain import tracking
         from tfrepro.util.github import GitHub
 
         attention = any(map(summary.needs_attention, table.cells))
-        output.note(tracking.update(GitHub(output.note), issue, changes, attention))
+        reporter.note(tracking.update(GitHub(), issue, changes, attention))
     raise typer.Exit(exit_code(table.cells))

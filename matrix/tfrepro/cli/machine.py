@@ -12,9 +12,9 @@ from typer import Option
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
 from tfrepro.envs import cache, index
-from tfrepro.model import Device
+from tfrepro.model.places import Device
 from tfrepro.run import doctor as checks
-from tfrepro.util import settings
+from tfrepro.util import reporter, settings
 from tfrepro.util.errors import CannotRun, Exit
 from tfrepro.util.text import plural
 
@@ -37,7 +37,7 @@ def doctor(
         raise typer.Exit(Exit.NOT_RUN if failed & needed else Exit.OK)
     failed = set()
     for version in versions:
-        failed |= _report(checks.environment(found, backend, version, device or "gpu", output.note))
+        failed |= _report(checks.environment(found, backend, version, device or "gpu"))
     raise typer.Exit(Exit.NOT_RUN if failed else Exit.OK)
 
 
@@ -67,14 +67,14 @@ def clean(
     before = cache.disk_usage(root)
     for folder in cache.entries():
         if folder.name.startswith(prefixes) and not cache.evict(folder):
-            output.note(f"kept {folder.name}, which a run is using")
+            reporter.note(f"kept {folder.name}, which a run is using")
     with cache.guard("install"):
         cache.clear_downloads()
     if not tf:
         shutil.rmtree(root / "logs", ignore_errors=True)
     if results:
         found.local.replace(
-            o for o in found.local.read() if not f"{o.tensorflow}-".startswith(prefixes)
+            o for o in found.local.read() if not f"{o.place.tensorflow}-".startswith(prefixes)
         )
     freed = max(before - cache.disk_usage(root), 0) / settings.GIB
     output.say(f"freed {freed:.1f} GiB in {root}")

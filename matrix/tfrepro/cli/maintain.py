@@ -1,5 +1,6 @@
 """Commands that change a suite or a results folder: bless, lock, merge and publish."""
 
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +9,14 @@ from typer import Argument, Option
 
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
-from tfrepro.model import Device
+from tfrepro.model.places import TODAY, Device
 from tfrepro.model.verdicts import exit_code
 from tfrepro.report import details, terminal
+from tfrepro.results import selection
 from tfrepro.results.store import Store
-from tfrepro.results.table import Table
 from tfrepro.run import plan, shards
-from tfrepro.util.errors import BadInput, Exit
+from tfrepro.util import reporter
+from tfrepro.util.errors import BadInput, CannotRun, Exit
 from tfrepro.util.text import plural
 
 
@@ -31,17 +33,16 @@ def bless(
 
     found = opt.open_suite(suite)
     found.require_writable("bless")
-    chosen = plan.choose_targets(
-        lambda: found.catalog, targets or list(found.catalog), trusted=True
-    )
+    chosen = plan.choose_targets(found.catalog, targets or list(found.catalog), trusted=True)
     cases = [(repro, case) for repro, case in chosen if repro]
     if len(cases) < len(chosen):
         raise BadInput("a loose script has no manifest to bless", "Name a repro or repro/case.")
-    done = blessing.bless(found.table(results, tf), cases)
+    table = selection.part(found.table(results), selection.Filter(tf or []))
+    done = blessing.bless(table, cases)
     for change in done.changes:
         output.say(change)
     for refusal in done.refusals:
-        output.warn(f"not blessed: {refusal}")
+        reporter.warn(f"not blessed: {refusal}")
     if not done.measured and not done.refusals:
         raise BadInput("there are no current results to bless", "Run `tfrepro run` first.")
     output.say(f"{plural(len(done.changes), 'case')} changed, from {plural(done.measured, 'cell')}")
@@ -53,11 +54,15 @@ def lock(
     device: Annotated[
         Device | None, Option(help="Default: cpu, and without --tf also gpu for each minor.")
     ] = None,
+    series: opt.SeriesOption = None,
+    deps: Annotated[
+        str | None, Option(metavar="DAY", help="The Today series' new day. Default: yesterday.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Resolve existing locks again.")] = False,
     suite: opt.SuiteOption = None,
 ) -> None:
     """Find releases on the index and write their locks."""
-    from tfrepro.maintain.lock import relock
+    from tfrepro.maintain import lock as locking
 
     found = opt.open_suite(suite)
     found.require_writable("write locks")
@@ -66,9 +71,19 @@ def lock(
             f"{found.root} borrows the bundled matrix, so it has no locks of its own",
             "Copy matrix/matrix.toml and matrix/locks into it first.",
         )
-    failures = relock(found, tf or [], device, force, output.note)
+    chosen, failures = opt.series(series) or ["release-day"], list[CannotRun]()
+    if "release-day" in chosen:
+        failures += locking.release_day(found, tf or [], device, force)
+        found = opt.open_suite(suite)  # with the releases that were just listed
+    if "keras" in chosen:
+        failures += locking.keras(found, force)
+    if "today" in chosen:
+        day = opt.day(deps or "release-day").replace(TODAY, "")
+        failures += locking.today(
+            found, date.fromisoformat(day) if day else locking.last_whole_day()
+        )
     for failure in failures:
-        output.show_error(failure)
+        reporter.error(failure)
     output.say(f"{plural(len(failures), 'lock')} failed" if failures else "the locks are complete")
     raise typer.Exit(Exit.NOT_RUN if failures else Exit.OK)
 
@@ -84,7 +99,7 @@ def merge(
     items = [
         item
         for folder in {*folders, results}
-        for item in (*Store(folder, output.warn).read(), *shards.planned(folder))
+        for item in (*shards.latest(found.catalog, Store(folder).read()), *shards.planned(folder))
     ]
     if not items:
         names = ", ".join(map(str, folders))
@@ -92,10 +107,10 @@ def merge(
             f"there are no results in {names}", "Give folders of `tfrepro run --results`."
         )
     for folder in missing:
-        output.warn(f"there is no folder {folder}, so it counts as a lost shard")
+        reporter.warn(f"there is no folder {folder}, so it counts as a lost shard")
     merged = shards.merge(found.catalog, items)
     Store(results).replace(merged)
-    table, console = Table(found.catalog, found.matrix, merged), output.stdout()
+    table, console = found.table_of(merged), output.stdout()
     details.show(table, console, {})
     terminal.show(table, console)
     console.print(terminal.tally(table, 0))
@@ -104,23 +119,20 @@ def merge(
 
 def publish(
     results: Annotated[Path | None, Option(metavar="DIR", help="Default: the local ones.")] = None,
+    drop: Annotated[
+        bool, Option("--drop", help="Let go of measured cells that no longer belong.")
+    ] = False,
     suite: opt.SuiteOption = None,
 ) -> None:
     """Add results to matrix/results, regenerate the pages, and list what is still unproven."""
-    from tfrepro.maintain import audit
-    from tfrepro.report import pages
-    from tfrepro.results import evidence
+    from tfrepro.maintain import publish as publishing
 
     found = opt.open_suite(suite)
     found.require_writable("publish")
-    new = found.observations(results) if results else found.local.read()
-    kept = evidence.publishable(found, found.over_published(new))
-    found.published.replace(kept)
-    table = Table(found.catalog, found.matrix, kept)
-    for path in pages.write(found.root, table):
-        output.note(f"wrote {path}")
-    problems = audit.problems(found, table)
-    for problem in problems:
-        output.warn(problem)
-    output.say(f"published {plural(len(kept), 'cell')}; {plural(len(problems), 'problem')} left")
-    raise typer.Exit(Exit.DIFFERS if problems else Exit.OK)
+    done = publishing.publish(found, results, drop)
+    for problem in done.problems:
+        reporter.warn(problem)
+    dropped = f", and dropped {done.dropped:,}" if done.dropped else ""
+    left = plural(len(done.problems), "problem")
+    output.say(f"published {plural(done.cells, 'cell')}{dropped}; {left} left")
+    raise typer.Exit(Exit.DIFFERS if done.problems else Exit.OK)

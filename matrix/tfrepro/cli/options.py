@@ -3,16 +3,15 @@
 import math
 import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 from packaging.requirements import InvalidRequirement, Requirement
 from typer import Option
 
-from tfrepro.catalog.scripts import is_tensorflow
-from tfrepro.cli.output import warn
-from tfrepro.envs.locks import Deps
-from tfrepro.model import BackendName, Device
+from tfrepro.catalog.releases import is_tensorflow
+from tfrepro.model.places import SERIES, TODAY, BackendName, Device, Series
 from tfrepro.results import suite
 from tfrepro.util import settings
 from tfrepro.util.errors import BadInput
@@ -42,7 +41,22 @@ With = Annotated[
 Env = Annotated[
     list[str] | None, Option("--env", metavar="NAME=VALUE", help="Set a variable for the scripts.")
 ]
-DepsOption = Annotated[Deps, Option("--deps", help="Which day's dependencies to install.")]
+Deps = Annotated[
+    str,
+    Option("--deps", metavar="DAY", help="Dependencies as of release-day, today, or 2024-10-13."),
+]
+Keras = Annotated[
+    list[str] | None,
+    Option(
+        "--keras",
+        metavar="VERSIONS",
+        help="As for --tf. Alone, the Keras series; with --tf, that Keras on that release.",
+    ),
+]
+SeriesOption = Annotated[
+    list[str] | None,
+    Option("--series", metavar="NAME", help="Published places: release-day, today, keras or all."),
+]
 Timeout = Annotated[
     float | None, Option(metavar="SECONDS", help="Per script. Default: the case's own, or 120.")
 ]
@@ -58,7 +72,7 @@ BaseUrl = Annotated[
 
 
 def open_suite(folder: Path | None) -> suite.Suite:
-    return suite.find(folder, warn)
+    return suite.find(folder)
 
 
 def requirements(texts: Sequence[str] | None) -> tuple[str, ...]:
@@ -89,14 +103,32 @@ def variables(texts: Sequence[str] | None) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pairs.items()))
 
 
+def day(text: str) -> str:
+    """A place's `as_of`."""
+    if text in ("release-day", TODAY):
+        return text.removeprefix("release-day")
+    try:
+        parsed = date.fromisoformat(text.strip())
+    except ValueError:
+        raise BadInput(
+            f"--deps {text!r} is not a day", "Give release-day, today, or a date like 2024-10-13."
+        ) from None
+    if parsed > date.today():
+        raise BadInput(f"--deps {text} is in the future", "Give an earlier day, or today.")
+    return str(parsed)
+
+
+def series(names: Sequence[str] | None) -> list[Series]:
+    wanted = {name for text in names or [] for name in text.replace(",", " ").lower().split()}
+    for name in wanted.difference(SERIES, ["all"]):
+        raise BadInput(f"there is no series {name!r}", f"Choose from {', '.join(SERIES)} and all.")
+    return [name for name in SERIES if wanted & {name, "all"}]
+
+
 def seconds(timeout: float | None) -> float | None:
     if timeout is not None and not (timeout > 0 and math.isfinite(timeout)):
         raise BadInput(f"--timeout {timeout:g} is not a time", "Give a number of seconds above 0.")
     return timeout
-
-
-def job_count(jobs: int | None, device: Device) -> int:
-    return jobs or (1 if device == "gpu" else settings.cores())
 
 
 def shard(text: str) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tfrepro.envs.locks import Lock
-from tfrepro.model import BackendName, Device
+from tfrepro.model.places import BackendName, Device, Place
 
 # Old OpenBLAS builds misjudge some new processors and crash unless told what they are.
 _MACHINE_VARIABLES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -34,7 +34,9 @@ class Connection(Protocol):
         """Whether the OS killed a process of this worker for its memory."""
 
 
-class Sandbox(Protocol):
+class Launcher(Protocol):
+    """A built environment, which starts workers."""
+
     @property
     def can_fork(self) -> bool: ...
 
@@ -49,26 +51,25 @@ class Backend(Protocol):
     @property
     def platform(self) -> str: ...
 
-    @property
-    def identity(self) -> str:
-        """The backend's settings that could change a result."""
+    def identity(self, device: Device) -> str:
+        """What else than the lock could change a result here, such as a base image or a card."""
 
-    def require(self, device: Device) -> None:
-        """Raise `CannotRun`, before anything is built, if no cell on `device` could run."""
+    def require(self, place: Place) -> None:
+        """Raise `CannotRun`, before anything is built, if nothing at `place` could run."""
 
-    def open(self, lock: Lock) -> AbstractContextManager[Sandbox]: ...
+    def open(self, lock: Lock) -> AbstractContextManager[Launcher]: ...
 
 
-def create(name: BackendName, find: Callable[[str], Path], note: Callable[[str], None]) -> Backend:
+def create(name: BackendName, find: Callable[[str], Path]) -> Backend:
     """`find` gives the path of one of the suite's files, such as a Dockerfile."""
     # Each is imported only when chosen: the Docker SDK is slow to load.
     if name == "docker":
         from tfrepro.envs.containers import DockerBackend
 
-        return DockerBackend(find, note)
+        return DockerBackend(find)
     from tfrepro.envs.virtualenvs import VenvBackend
 
-    return VenvBackend(note)
+    return VenvBackend()
 
 
 def script_variables(device: Device) -> dict[str, str]:

@@ -17,11 +17,11 @@ from docker.utils.socket import frames_iter
 
 from tfrepro.envs.backends import script_variables
 from tfrepro.envs.images import ENGINE_ERRORS, Images
-from tfrepro.envs.locks import LOCKED_PLATFORM, Lock
-from tfrepro.model import DEVICES, Device, digest
+from tfrepro.envs.locks import Lock
+from tfrepro.model.places import DEVICES, LOCKED_PLATFORM, Device, Place
 from tfrepro.util import processes, settings
 from tfrepro.util.errors import CannotRun
-from tfrepro.util.text import one_line
+from tfrepro.util.text import digest, one_line
 
 LABEL = "tfrepro.worker"
 _PROCESSES = 4096  # threads count, and TensorFlow starts several for each core
@@ -51,8 +51,8 @@ def _engine_errors() -> Iterator[None]:
 class DockerBackend:
     platform = LOCKED_PLATFORM
 
-    def __init__(self, find: Callable[[str], Path], note: Callable[[str], None]) -> None:
-        self._find, self._note = find, note
+    def __init__(self, find: Callable[[str], Path]) -> None:
+        self._find = find
         self._has_gpu = False
 
     @cached_property
@@ -61,16 +61,19 @@ class DockerBackend:
 
     @cached_property
     def _images(self) -> Images:
-        return Images(self._api, self._find, self._note)
+        return Images(self._api, self._find)
+
+    def identity(self, device: Device) -> str:
+        return self._recipes
 
     @cached_property
-    def identity(self) -> str:
+    def _recipes(self) -> str:
         with _engine_errors():
             return digest(self._images.base_id(), *map(self._images.recipe, DEVICES))
 
-    def require(self, device: Device) -> None:
-        _ = self.identity
-        if device == "gpu" and not self._has_gpu:
+    def require(self, place: Place) -> None:
+        _ = self._recipes
+        if place.device == "gpu" and not self._has_gpu:
             try:
                 # Cheaper than finding out after a build of several gigabytes.
                 Container(self._api, self._images.base, ["cat"], {}, "gpu", with_card=True).close()
@@ -85,7 +88,7 @@ class DockerBackend:
     def open(self, lock: Lock) -> Iterator["Image"]:
         with _engine_errors():
             tag = self._images.ensure(lock)
-        yield Image(self._api, tag, lock.spec.device, self._has_gpu)
+        yield Image(self._api, tag, lock.place.device, self._has_gpu)
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ from requests import RequestException
 
 from tfrepro.envs import index, installers
 from tfrepro.envs.locks import Lock
-from tfrepro.model import Device, digest
-from tfrepro.util import processes, settings
+from tfrepro.model.places import Device
+from tfrepro.util import processes, reporter, settings
 from tfrepro.util.errors import CannotRun
+from tfrepro.util.text import digest
 
 REPOSITORY = "tfrepro"
 PLATFORM = "linux/amd64"
@@ -29,10 +30,8 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy"
 
 
 class Images:
-    def __init__(
-        self, api: docker.APIClient, find: Callable[[str], Path], note: Callable[[str], None]
-    ) -> None:
-        self._api, self._find, self._note = api, find, note
+    def __init__(self, api: docker.APIClient, find: Callable[[str], Path]) -> None:
+        self._api, self._find = api, find
         self._building = threading.Lock()
         self.base = settings.base_image() or _DEFAULT_BASE
 
@@ -45,7 +44,7 @@ class Images:
     def base_id(self) -> str:
         with contextlib.suppress(ImageNotFound):
             return str(self._api.inspect_image(self.base)["Id"])
-        self._note(f"pulling {self.base}")
+        reporter.note(f"pulling {self.base}")
         try:
             self._api.pull(self.base, platform=PLATFORM)
             return str(self._api.inspect_image(self.base)["Id"])
@@ -57,12 +56,12 @@ class Images:
 
     def ensure(self, lock: Lock) -> str:
         """The image's tag, after building it if it is missing."""
-        files = self.recipe(lock.spec.device) | {f"matrix/locks/{lock.name}.txt": lock.text}
+        files = self.recipe(lock.place.device) | {f"matrix/locks/{lock.name}.txt": lock.text}
         base = self.base_id()
         tag = f"{REPOSITORY}:{lock.name}-{digest(base, sorted(files.items()))}"
         with self._building:
             if not self._api.images(tag, quiet=True):
-                self._note(f"building the image for {lock.spec}")
+                reporter.note(f"building the image for {lock.place}")
                 # Tagged, so that removing the build stage spares the stage that all builds share.
                 self._build(lock, files, f"{REPOSITORY}:tools-{digest(base)}", {}, "tools")
                 self._build_with_secrets(lock, files, tag)
@@ -72,10 +71,10 @@ class Images:
         build_id = secrets.token_hex(8)
         arguments = {
             "BUILD_ID": build_id,
-            "TF_VERSION": lock.spec.version,
+            "TF_VERSION": lock.place.tensorflow,
             "INDEX_URL": index.configured_url() or "",
             "CONDA_CHANNEL": settings.conda_channel(),
-            "IMPORT_MAY_FAIL": "" if lock.spec.plain else "1",
+            "IMPORT_MAY_FAIL": "" if lock.place.is_release_day else "1",
         }
         if bundle := settings.ca_bundle():
             files = files | {"ca-bundle.crt": bundle.read_text(encoding="utf-8", errors="replace")}
@@ -122,7 +121,7 @@ class Images:
                 processes.check()
                 if "error" in event:
                     text = "".join(output)[-3000:].strip() + "\n" + event["error"][:200]
-                    error = installers.failure(f"build the image for {lock.spec}", text)
+                    error = installers.failure(f"build the image for {lock.place}", text)
                     hint = "If builds have no network here, set TFREPRO_BUILD_NETWORK=host."
                     raise CannotRun(error.cause, f"{error.remedy} {hint}")
 

@@ -15,10 +15,11 @@ import platformdirs
 from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from tfrepro.model import version_key
+from tfrepro.model.places import version_key
 from tfrepro.util import settings
 from tfrepro.util.errors import CannotRun
-from tfrepro.util.text import one_line, redact
+from tfrepro.util.scrubbing import redact
+from tfrepro.util.text import one_line
 
 NIGHTLY = "tf-nightly"
 UNREACHABLE_REMEDY = (
@@ -116,6 +117,15 @@ def versions(nightly: bool) -> list[str]:
         v for v in found if any(map(is_locked_platform, (t for w in found[v] for t in w.tags)))
     ]
     return on_linux if nightly and on_linux else list(found)
+
+
+def keras_days() -> dict[str, date]:
+    """Each stable Keras, and the day of its last wheel. With no upload times, that is today."""
+    return {
+        version: max((wheel.uploaded for wheel in files if wheel.uploaded), default=date.today())
+        for version, files in wheels("keras").items()
+        if not version_key(version).is_prerelease
+    }
 
 
 def is_locked_platform(tag: Tag) -> bool:

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from tfrepro.envs import index
 from tfrepro.util import processes, settings
-from tfrepro.util.errors import CannotRun
-from tfrepro.util.text import abridge, printable, redact
+from tfrepro.util.errors import DISK_REMEDY, CannotRun
+from tfrepro.util.scrubbing import redact
+from tfrepro.util.text import abridge, printable
 
 # uv's other variables would change what gets installed.
 _UV_KEPT = re.compile(
     r"UV_(INDEX|EXTRA_INDEX_URL|HTTP_|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|KEYRING|OFFLINE)"
 )
-DISK_REMEDY = "Free some space, run `tfrepro clean`, or point TFREPRO_CACHE at a larger disk."
 
 
 class NoSolution(CannotRun):

@@ -1,22 +1,21 @@
 """Python, and the CUDA libraries that old releases need, from conda-forge."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tfrepro.envs import cache, installers
-from tfrepro.model import digest
+from tfrepro.util import reporter
 from tfrepro.util.settings import GIB
+from tfrepro.util.text import digest
 
 
-def prefix(
-    python: str, libraries: Sequence[str], note: Callable[[str], None]
-) -> AbstractContextManager[Path]:
+def prefix(python: str, libraries: Sequence[str]) -> AbstractContextManager[Path]:
     """A prefix with `bin/python`. Interpreters found on the machine vary, so none is used."""
 
     def install(folder: Path) -> None:
-        note(f"fetching {', '.join([f'Python {python}', *libraries])}")
+        reporter.note(f"fetching {', '.join([f'Python {python}', *libraries])}")
         installers.conda(folder, [f"python {python}.*", *libraries])
         shutil.rmtree(installers.downloads() / "conda/packages", ignore_errors=True)
 

@@ -1,61 +1,56 @@
 """Scripts in virtualenvs on this machine."""
 
 import contextlib
-import ctypes
 import json
 import os
-import shutil
 import subprocess
-import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from tfrepro.envs import cache, installers, interpreters, locks
+from tfrepro.envs import cache, cuda, installers, interpreters, locks
 from tfrepro.envs.backends import script_variables
 from tfrepro.envs.locks import Lock
-from tfrepro.model import Device
-from tfrepro.util import processes, settings
+from tfrepro.model.places import Device, Place
+from tfrepro.util import processes, reporter
 from tfrepro.util.errors import CannotRun
 from tfrepro.util.settings import GIB
 from tfrepro.util.text import one_line
 
 
 class VenvBackend:
-    identity = ""
-
-    def __init__(self, note: Callable[[str], None]) -> None:
-        self._note = note
+    def identity(self, device: Device) -> str:
+        return cuda.identity() if device == "gpu" else ""
 
     @property
     def platform(self) -> str:
         return locks.host_platform()
 
-    def require(self, device: Device) -> None:
+    def require(self, place: Place) -> None:
         if not hasattr(os, "fork"):
             raise CannotRun("virtualenvs need Linux or macOS", "Run tfrepro in WSL.")
-        if device == "gpu":
-            _require_driver()
+        if place.device == "gpu":
+            cuda.require(place)
 
     @contextlib.contextmanager
     def open(self, lock: Lock) -> Iterator["Venv"]:
-        with interpreters.prefix(lock.python, lock.conda, self._note) as prefix:
+        with interpreters.prefix(lock.python, lock.conda) as prefix:
             entry = cache.entry(
                 "envs",
                 f"{lock.name}-{lock.id}",
-                size=(8 if lock.spec.device == "gpu" else 2) * GIB,
+                size=(8 if lock.place.device == "gpu" else 2) * GIB,
                 install=lambda folder: self._install(lock, prefix, folder),
-                finish=lambda folder: _warm_up(lock, Venv(folder, prefix, lock.spec.device)),
+                finish=lambda folder: _warm_up(lock, Venv(folder, prefix, lock.place.device)),
             )
             with entry as folder:
-                yield Venv(folder, prefix, lock.spec.device)
+                yield Venv(folder, prefix, lock.place.device)
 
     def _install(self, lock: Lock, prefix: Path, folder: Path) -> None:
-        self._note(f"installing {lock.spec} on Python {lock.python}")
-        doing = f"install TensorFlow {lock.spec}"
+        reporter.note(f"installing {lock.place} on Python {lock.python}")
+        doing = f"install TensorFlow {lock.place}"
         installers.uv(doing, "venv", "--no-project", "--python", prefix / "bin/python", folder)
         pins = folder / "lock.txt"
         pins.write_text(lock.text, encoding="utf-8")
@@ -68,19 +63,9 @@ class VenvBackend:
         installers.uv(doing, *sync)
 
 
-def _require_driver() -> None:
-    remedy = "Use a Linux machine with an NVIDIA card and its driver, or --device cpu."
-    if sys.platform != "linux":
-        raise CannotRun("no usable GPU: TensorFlow's CUDA builds need Linux", remedy)
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        raise CannotRun("no usable GPU: the NVIDIA driver is not installed", remedy) from None
-
-
 def _warm_up(lock: Lock, venv: "Venv") -> None:
     """Compile the bytecode that scripts will need, and prove that a plain release imports."""
-    extras = [Requirement(text).name for text in lock.spec.packages]
+    extras = [Requirement(text).name for text in lock.place.pins]
     with tempfile.TemporaryDirectory(prefix="tfrepro-") as home:
         finished = processes.run(
             [venv.python, processes.GUEST / "probes/warm_up.py", *extras],
@@ -88,10 +73,10 @@ def _warm_up(lock: Lock, venv: "Venv") -> None:
             cwd=Path(home),
         )
     # With other packages, a failing import may be the very thing that a script shows.
-    if finished.returncode and lock.spec.plain:
+    if finished.returncode and lock.place.is_release_day:
         last = one_line(finished.stderr.strip().rpartition("\n")[2], 400)
         raise CannotRun(
-            f"TensorFlow {lock.spec} does not import (status {finished.returncode}): {last}",
+            f"TensorFlow {lock.place} does not import (status {finished.returncode}): {last}",
             "If its dependencies are at fault, add a rule for it to matrix/matrix.toml.",
         )
 
@@ -113,17 +98,8 @@ class Venv:
         path = [str(self.folder / "bin"), "/usr/local/bin", "/usr/bin", "/bin"]
         env = script_variables(self.device)
         if self.device == "gpu":
-            wheels = sorted(self.folder.glob("lib/python*/site-packages/nvidia/*"))
-            libraries = [*(wheel / "lib" for wheel in wheels), self.prefix / "lib"]
-            env["LD_LIBRARY_PATH"] = os.pathsep.join(map(str, libraries))
-            env["CUDA_CACHE_PATH"] = str(settings.cache_folder() / "downloads/cuda-kernels")
-            if chosen := os.environ.get("CUDA_VISIBLE_DEVICES"):
-                env["CUDA_VISIBLE_DEVICES"] = chosen
-            for compiler in (wheel for wheel in wheels if (wheel / "nvvm").is_dir()):
-                env["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir={compiler}"
-                path.append(str(compiler / "bin"))
-            if smi := shutil.which("nvidia-smi"):
-                path.append(str(Path(smi).parent))
+            variables, tools = cuda.variables(self.folder, self.prefix)
+            env, path = env | variables, path + tools
         return {**env, "PATH": os.pathsep.join(path)}
 
     def start(self, env: Mapping[str, str], preload: bool) -> "Pipes":

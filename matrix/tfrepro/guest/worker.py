@@ -432,6 +432,8 @@ def run_script(request: Message, report: int) -> NoReturn:
     # What an exit does, less the slow teardown of TensorFlow's modules.
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
+    module.__dict__.clear()  # runs the destructors of the script's own objects
+    gc.collect()
     leave(status)
 
 

@@ -1,75 +1,104 @@
 """What the published results must prove, and what they fail to."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
 
-from tfrepro.envs.locks import Locks, Spec
-from tfrepro.model import Case, Repro
-from tfrepro.model.verdicts import applies
+from tfrepro.catalog.releases import Matrix
+from tfrepro.model.claims import Case, Repro
+from tfrepro.model.places import SERIES, Place
+from tfrepro.model.verdicts import Cell
+from tfrepro.report import words
+from tfrepro.results import history, proof
+from tfrepro.results.history import History, Track
 from tfrepro.results.suite import Suite
-from tfrepro.results.table import Table, no_workaround_reason
+from tfrepro.results.table import Table, belongs
 
-Fault = tuple[str, str, str]
-"""The subject, what is wrong with it, and the release."""
+Fault = tuple[str, str, Place]
+"""The subject, what is wrong with it, and where."""
 
 
 def problems(suite: Suite, table: Table) -> list[str]:
-    """One line for each fault, with its releases merged. Only CPU cells are required."""
+    """Every CPU cell is required. A GPU cell may be missing or stale, but not wrong."""
     matrix = table.matrix
-    versions = [v for v in matrix.stable if not matrix.rule_for(v, "cpu").unavailable]
-    faults: dict[tuple[str, str], list[str]] = {}
-    found = list(_locks(suite, table, versions))
+    places = [place for series in SERIES for place in matrix.places(series)]
+    places = [place for place in places if not matrix.rule_for(place.tensorflow, "cpu").unavailable]
+    faults = [
+        ("the matrix", "has no CPU lock", p) for p in places if not suite.locks.is_committed(p)
+    ]
     for repro in table.catalog.values():
         if not repro.draft:
-            found += _reports(table, repro)
-            for case in repro.cases.values():
-                applicable = [version for version in versions if applies(case, version, "cpu")]
-                found += _cells(table, repro, case, applicable)
-                found += _change_points(table, repro, case, applicable)
-    for subject, fault, version in found:
-        faults.setdefault((subject, fault), []).append(version)
+            past = History(table, repro)
+            faults += _reports(past)
+            for place in [*places, *table.places(*history.GPU)]:
+                faults += _cells(past, place)
+    for cell, why in _forked(table):
+        fault = f"{why}, but was forked; run it with --confirm"
+        faults.append((name(cell), fault, cell.observation.place))
+    return lines(matrix, faults)
+
+
+def lines(matrix: Matrix, faults: Iterable[Fault]) -> list[str]:
+    """One line for each fault, with its places merged."""
+    merged: dict[tuple[str, str], dict[Track, list[Place]]] = {}
+    for subject, fault, place in faults:
+        track = (matrix.series(place) or "release-day", place.device)
+        merged.setdefault((subject, fault), {}).setdefault(track, []).append(place)
     return [
-        f"{subject} on {', '.join(matrix.ranges(where))}: {fault}"
-        for (subject, fault), where in faults.items()
+        f"{subject} on {words.where(places, matrix)}: {fault}"
+        for (subject, fault), places in merged.items()
     ]
 
 
-def _locks(suite: Suite, table: Table, versions: list[str]) -> Iterator[Fault]:
-    locks = Locks(suite.file("matrix/locks"), table.matrix)
-    specs = (Spec(version=version) for version in versions)
-    current = {spec.version: locks.get(spec).id for spec in specs if locks.path(spec).exists()}
-    yield from (("the matrix", "has no CPU lock", v) for v in versions if v not in current)
-    for cell in table.cells:
-        item = cell.observation
-        plain = item.device == "cpu" and cell.case and not cell.case.packages
-        if plain and item.environment and item.environment.lock != current.get(item.tensorflow):
-            yield "the results", "were not measured with the committed lock", item.tensorflow
+def name(cell: Cell) -> str:
+    return f"{cell.observation.repro}/{cell.observation.case}"
 
 
-def _reports(table: Table, repro: Repro) -> Iterator[Fault]:
-    for version in repro.reported_on:
-        if not any(table.failing(repro, version, device) for device in ("cpu", "gpu")):
-            yield repro.name, "is reported there, but no trigger fails", version
+def forked_ends(table: Table) -> Iterator[Cell]:
+    return (cell for cell, why in _forked(table) if why == proof.AT_AN_END)
 
 
-def _cells(table: Table, repro: Repro, case: Case, versions: list[str]) -> Iterator[Fault]:
-    name = f"{repro.name}/{case.name}"
-    for version in versions:
-        cell = table.get(repro, case, version)
+def _forked(table: Table) -> Iterator[tuple[Cell, str]]:
+    """The cells that needed a fresh process and did not get one."""
+    for repro in table.catalog.values():
+
+        def observed(case: Case, place: Place, repro: Repro = repro) -> str | None:
+            cell = table.get(repro, case, place)
+            return cell.label if cell and cell.settled else None
+
+        for series in SERIES:
+            places = table.matrix.places(series)
+            for case in repro.cases.values():
+                for place, why in proof.must_be_fresh(
+                    repro, case, series, places, observed
+                ).items():
+                    if (cell := table.get(repro, case, place)) and cell.observation.mode != "fresh":
+                        yield cell, why
+
+
+def _reports(past: History) -> Iterator[Fault]:
+    for version in set(past.repro.reported_on).difference(words.unconfirmed(past)):
+        if not any(answer.failures for answer in past.of_release(version)):
+            yield past.repro.name, "is reported there, but no trigger fails", Place(version)
+
+
+def _cells(past: History, place: Place) -> Iterator[Fault]:
+    table, repro = past.table, past.repro
+    for case in repro.cases.values():
+        subject, cell = f"{repro.name}/{case.name}", table.get(repro, case, place)
+        if not belongs(case, place, table.matrix):
+            continue
         if cell is None or not cell.settled:
-            yield name, f"is {table.state(repro, case, version).replace('-', ' ')}", version
-        elif not cell.expected:
-            yield name, f"is {cell.label}, but {cell.expectation or 'nothing'} is expected", version
-        elif case.role == "trigger" and cell.symptom:
-            helped = table.verified(repro, version, trigger=case.name)
-            if not helped and not no_workaround_reason(case, version):
-                yield name, "fails with no verified workaround and no stated reason", version
-
-
-def _change_points(table: Table, repro: Repro, case: Case, versions: list[str]) -> Iterator[Fault]:
-    cells = [cell for v in versions if (cell := table.get(repro, case, v)) and cell.settled]
-    for pair in pairwise(cells):
-        for item in (cell.observation for cell in pair if pair[0].label != pair[1].label):
-            if item.mode != "fresh":
-                fault = "is beside a change point, but was forked; run it with --confirm"
-                yield f"{repro.name}/{case.name}", fault, item.tensorflow
+            if place.device == "cpu" or (cell and cell.current):
+                yield subject, f"is {table.state(repro, case, place).replace('-', ' ')}", place
+        elif place.is_release_day and not cell.expected:
+            yield (
+                subject,
+                f"is {cell.label}, but {cell.expectation or 'nothing'} is expected",
+                place,
+            )
+    answer = past.at(place)
+    for finding in answer.failures:
+        # Where the workaround is blocked, the other repro's fix comes first.
+        blocked = any(c.case and finding.case.name in c.case.fixes for c in answer.blocked)
+        if not (finding.workarounds or finding.no_workaround or blocked or past.upgrade(answer)):
+            fault = "fails with no verified workaround and no stated reason"
+            yield f"{repro.name}/{finding.case.name}", fault, place

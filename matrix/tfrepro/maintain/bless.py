@@ -1,20 +1,23 @@
 """Writes observed outcomes into the manifests, keeping their comments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import tomlkit
 from tomlkit.items import Array, InlineTable
 
 from tfrepro.catalog.manifests import MANIFEST
-from tfrepro.model import Case, ChangePoint, Device, Repro, version_key
+from tfrepro.model.claims import Case, ChangePoint, Repro
+from tfrepro.model.places import Device, version_key
 from tfrepro.model.verdicts import change_points
 from tfrepro.results.table import Table
 from tfrepro.util.decoding import read_text
 from tfrepro.util.files import write_atomically
 
+_NAMED = ("ok", "symptom")
 _REFUSED = {
+    "blocked": "fails before it reaches its own failure; fix the script, or narrow its `releases`",
     "unmatched": "fails in a way that no symptom names; read the log, then add a symptom",
     "flaky": "is flaky; make the script deterministic",
     "conflict": "has conflicting results; run it again",
@@ -31,11 +34,10 @@ class Blessing:
 def bless(table: Table, targets: Sequence[tuple[Repro, Case]]) -> Blessing:
     blessing = Blessing()
     edits: dict[Repro, dict[str, tuple[ChangePoint, ...]]] = {}
-    versions = table.versions()
     for repro, case in targets:
         updated = case
         for device in ("cpu", "gpu"):
-            updated = _bless_device(table, versions, repro, updated, device, blessing)
+            updated = _bless_device(table, repro, updated, device, blessing)
         if set(updated.expect) != set(case.expect):
             edits.setdefault(repro, {})[case.name] = updated.expect
             was, now = _show(case.expect), _show(updated.expect)
@@ -46,14 +48,19 @@ def bless(table: Table, targets: Sequence[tuple[Repro, Case]]) -> Blessing:
 
 
 def _bless_device(
-    table: Table, versions: list[str], repro: Repro, case: Case, device: Device, blessing: Blessing
+    table: Table, repro: Repro, case: Case, device: Device, blessing: Blessing
 ) -> Case:
     name = f"{repro.name}/{case.name}"
-    cells = {v: cell for v in versions if (cell := table.get(repro, case, v, device))}
+    found = (table.get(repro, case, place) for place in table.places("release-day", device))
+    cells = {cell.observation.place.tensorflow: cell for cell in found if cell}
+    for version, cell in list(cells.items()):
+        if cell.other_lock and cell.current:
+            blessing.refusals.append(f"{name} on {version} was not run with the committed lock")
+            del cells[version]
     for state, why in _REFUSED.items():
         if where := [version for version, cell in cells.items() if cell.state == state]:
             blessing.refusals.append(f"{name} on {', '.join(table.matrix.ranges(where))} {why}")
-    observed = {version: cell.label for version, cell in cells.items() if cell.settled}
+    observed = {version: cell.label for version, cell in cells.items() if cell.state in _NAMED}
     blessing.measured += len(observed)
     if not observed:
         return case
@@ -67,7 +74,7 @@ def _bless_device(
         return case
     points += [point for point in case.expect if point.device != device]
     points.sort(key=lambda point: (point.device, version_key(point.since)))
-    return replace(case, expect=tuple(points))
+    return case.model_copy(update={"expect": tuple(points)})
 
 
 def _show(points: Sequence[ChangePoint]) -> str:

@@ -4,39 +4,62 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfrepro.model import BackendName, Device, version_key
+from tfrepro.envs import index
+from tfrepro.maintain.lock import last_whole_day
+from tfrepro.model.places import BackendName, version_key
 from tfrepro.results.suite import Suite
-from tfrepro.run import plan, shards
+from tfrepro.run import places, plan, shards
+from tfrepro.run.places import Selection
 from tfrepro.util.errors import BadInput
 
 
 def jobs(
     suite: Suite,
     targets: Sequence[str],
-    versions: Sequence[str],
-    device: Device,
+    chosen: Selection,
     backend: BackendName,
     count: int,
     results: Path,
+    name: str,
 ) -> list[dict[str, str]]:
     """One entry per shard. The whole plan goes to `results`, so even losing all shards shows.
 
-    `versions` are exact, so that the shards agree even if a nightly appears between them.
+    The shards are given exact versions, so that they agree even if a nightly appears between them.
     """
-    runnable = [v for v in versions if not suite.matrix.rule_for(v, device).unavailable]
-    count = min(count, len(runnable))
-    if not count:
+    rule = suite.matrix.rule_for
+    runnable = places.select(suite.matrix, chosen) if count else []
+    runnable = [place for place in runnable if not rule(place.tensorflow, place.device).unavailable]
+    if not runnable:
         return []
-    chosen = plan.choose_targets(lambda: suite.catalog, targets, trusted=False, extras=True)
-    shards.write_plan(
-        results, chosen, [(v, device) for v in runnable], plan.Options(backend=backend)
-    )
-    common = [*targets, "--tf", ",".join(runnable), "--device", device, "--backend", backend]
-    common += ["--extras", "--fresh", "--no-cache"]
+    count = min(count, len(runnable))
+    cases = plan.choose_targets(suite.catalog, targets, trusted=False, extras=True)
+    cells = plan.cells(cases, runnable, suite, named=bool(targets))
+    shards.write_plan(results, cells, plan.Options(backend=backend))
+    axis = "--keras" if chosen.keras else "--tf"
+    common = [*targets, axis, ",".join(place.keras or place.tensorflow for place in runnable)]
+    common += ["--deps", chosen.as_of] if chosen.as_of else []
+    common += ["--device", chosen.device, "--backend", backend, "--extras", "--fresh", "--no-cache"]
     return [
-        {"name": f"{device}-{number}", "args": " ".join([*common, "--shard", f"{number}/{count}"])}
+        {"name": f"{name}-{number}", "args": " ".join([*common, "--shard", f"{number}/{count}"])}
         for number in range(1, count + 1)
     ]
+
+
+def cpu_jobs(
+    suite: Suite, targets: Sequence[str], tf: str, count: int, results: Path
+) -> list[dict[str, str]]:
+    """The release-day series, a refreshed Today, and the Keras series with any new release."""
+    matrix = suite.matrix
+    found = jobs(suite, targets, Selection(tf=[tf]), "venv", count, results, "cpu")
+    versions = matrix.select([tf], index.versions)
+    share = (count + 1) // 2  # each has about half as many places
+    last = [version for version in matrix.select(["minors"]) if version in versions]
+    if matrix.today and last:
+        refreshed = Selection(tf=last, as_of=str(max(matrix.today, last_whole_day())))
+        found += jobs(suite, targets, refreshed, "venv", share, results, "today")
+    if matrix.keras and set(matrix.stable) <= set(versions):
+        found += jobs(suite, targets, Selection(keras=["all,new"]), "venv", share, results, "keras")
+    return found
 
 
 def changed(suite: Suite, base: str) -> tuple[list[str], list[str]]:

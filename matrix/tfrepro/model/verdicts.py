@@ -6,25 +6,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from packaging.specifiers import SpecifierSet
-
-from tfrepro.model import (
-    OK,
-    Case,
-    ChangePoint,
-    Device,
-    Observation,
-    Repro,
-    Result,
-    Symptom,
-    version_key,
-)
+from tfrepro.model.claims import OK, Case, ChangePoint, Failure, Repro, Symptom
+from tfrepro.model.observations import Observation, Result
+from tfrepro.model.places import LOCKED_PLATFORM, Device, Place, in_releases, version_key
 from tfrepro.util.errors import Exit
 from tfrepro.util.text import normalise
 
 State = Literal[
     "ok",
     "symptom",  # failed in a way that the manifest names
+    "blocked",  # failed with another repro's symptom, or TensorFlow did not import
     "unmatched",  # failed in another way
     "flaky",
     "conflict",
@@ -32,6 +23,13 @@ State = Literal[
     "not-applicable",
     "not-run",
 ]
+
+NO_IMPORT = "no import"
+_IMPORT_FRAME = re.compile(r'File "\./[^"\n]+", line \d+, in <module>\n +import tensorflow\b')
+_OUT_OF_SOMETHING = re.compile(
+    "No space left on device|Disk quota exceeded|Too many open files|Cannot allocate memory"
+    "|Resource temporarily unavailable|can't start new thread"
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -42,33 +40,58 @@ class Cell:
     case: Case | None
     state: State
     label: str
-    """`ok`, a symptom's name, or a description of an unmatched result."""
+    """`ok`, a symptom's name, or a description of another result."""
     symptom: Symptom | None = None
+    blocked_by: str | None = None
+    """The repro whose symptom a blocked script shows."""
     expectation: str | None = None
     expected: bool | None = None
     """None where there is nothing to compare: no expectation, no current result, or a flaky one."""
+    other_lock: bool = False
+    """Whether the place has a committed lock, and the script ran with another."""
+    local: bool = False
+    """Whether it rests on this machine's result alone, in a table of published ones."""
+    beside: tuple["Cell", ...] = ()
+    """Current results for the same cell that say something else, and did not replace it."""
 
     @property
     def settled(self) -> bool:
         """Whether this is one current, named result: the only kind that supports a claim."""
-        return self.state in ("ok", "symptom")
+        return self.state in ("ok", "symptom", "blocked")
+
+    @property
+    def current(self) -> bool:
+        """Whether the script as it is now was run. A stale result is not a measurement."""
+        return self.state not in ("stale", "not-run", "not-applicable")
 
 
-@cache
-def in_releases(specifiers: str, version: str) -> bool:
-    """Whether `version` is in a specifier set, with a pre-release counted as its final release."""
-    return SpecifierSet(specifiers).contains(version_key(version).base_version)
+class Context:
+    """What `judge` asks about the world beyond one manifest. This one knows of nothing else."""
+
+    def expectation(self, repro: Repro, case: Case, place: Place) -> str | None:
+        return expectation(case, place)
+
+    def lock(self, place: Place) -> str | None:
+        """The id of the place's committed lock."""
+        return None
+
+    def failures(self) -> Iterable[Failure]:
+        """The repros that can block a script."""
+        return ()
 
 
-def applies(case: Case, version: str, device: Device) -> bool:
-    return case.device in (None, device) and in_releases(case.releases, version)
+ALONE = Context()
 
 
-def expectation(case: Case, version: str, device: Device) -> str | None:
+def applies(case: Case, place: Place) -> bool:
+    return case.device in (None, place.device) and in_releases(case.releases, place.tensorflow)
+
+
+def expectation(case: Case, place: Place) -> str | None:
     """The outcome at the latest change point. A GPU follows the CPU until its own first point."""
-    reached = {p.device: p.outcome for p in case.expect if _reached(p.since, version)}
+    reached = {p.device: p.outcome for p in case.expect if _reached(p.since, place.tensorflow)}
     default = OK if case.role in ("workaround", "control") else None
-    return reached.get(device) or reached.get("cpu") or default
+    return reached.get(place.device) or reached.get("cpu") or default
 
 
 @cache
@@ -76,7 +99,7 @@ def _reached(since: str, version: str) -> bool:
     return version_key(since) <= version_key(version)
 
 
-def match(repro: Repro | None, result: Result) -> Symptom | None:
+def match(repro: Failure | None, result: Result) -> Symptom | None:
     """The first of the repro's symptoms that describes `result`."""
     if repro is None or result.outcome not in ("exception", "signal", "timeout"):
         return None
@@ -108,30 +131,66 @@ def describe(result: Result) -> str:
             return outcome
 
 
-def label(repro: Repro | None, result: Result) -> str:
+def label(repro: Failure | None, result: Result) -> str:
     symptom = match(repro, result)
     return symptom.name if symptom else describe(result)
+
+
+def is_accident(result: Result) -> bool:
+    """Whether the machine, and not TensorFlow, may have ended the script."""
+    if result.outcome in ("timeout", "out-of-memory") or result.signal == 9:
+        return True
+    failed = result.measured and result.outcome != OK
+    text = f"{result.message}\n{result.log[-2000:]}"
+    return failed and (result.type == "MemoryError" or bool(_OUT_OF_SOMETHING.search(text)))
 
 
 def is_stale(case: Case, observation: Observation) -> bool:
     return (observation.script, observation.setup) != (case.script_hash, case.setup_hash)
 
 
-def judge(repro: Repro | None, observation: Observation) -> Cell:
+def _has_other_lock(case: Case, observation: Observation, context: Context) -> bool:
+    environment = observation.environment
+    if case.packages or not environment or environment.platform != LOCKED_PLATFORM:
+        return False  # resolved on demand
+    return context.lock(observation.place) not in (None, environment.lock)
+
+
+def _blocker(result: Result, context: Context) -> tuple[str | None, str] | None:
+    """The other repro that stopped the script, if one is known, and the cell's label."""
+    if result.outcome != "exception":
+        return None
+    name = next(
+        (
+            failure.name
+            for failure in context.failures()
+            if (seen := match(failure, result)) and seen.distinctive and seen.message
+        ),
+        None,
+    )
+    if _IMPORT_FRAME.search(result.log) and not is_accident(result):
+        return name, NO_IMPORT
+    return (name, f"blocked by {name}") if name else None
+
+
+def judge(repro: Repro | None, observation: Observation, context: Context = ALONE) -> Cell:
     """Classify an observation. One whose case has left the catalog is stale."""
-    result, version, device = observation.result, observation.tensorflow, observation.device
+    result, place = observation.result, observation.place
     case = repro.cases.get(observation.case) if repro else None
     symptom = match(repro, result)
     name = symptom.name if symptom else describe(result)
-    wanted = expectation(case, version, device) if case else None
-    expected = None
+    wanted = context.expectation(repro, case, place) if repro and case else None
+    other_lock = case is not None and _has_other_lock(case, observation, context)
+    expected = blocked_by = None
     state: State
-    if case and not applies(case, version, device):
+    if case and not applies(case, place):
         state, name, symptom, wanted = "not-applicable", "not-applicable", None, None
     elif not result.measured:
         state = "not-applicable" if result.outcome == "not-applicable" and not case else "not-run"
         name = state
-    elif observation.repro and (case is None or is_stale(case, observation)):
+    elif observation.repro and (
+        case is None or is_stale(case, observation) or (other_lock and observation.published)
+    ):
         state = "stale"
     elif observation.others and len(names := _labels(repro, observation)) > 1:
         state = "conflict" if observation.conflict else "flaky"
@@ -139,6 +198,9 @@ def judge(repro: Repro | None, observation: Observation) -> Cell:
             expected = False
     elif symptom or result.outcome == OK:
         state = "symptom" if symptom else "ok"
+        expected = None if wanted is None else name == wanted
+    elif case and (blocker := _blocker(result, context)):
+        state, (blocked_by, name) = "blocked", blocker
         expected = None if wanted is None else name == wanted
     else:
         state = "unmatched"
@@ -149,8 +211,10 @@ def judge(repro: Repro | None, observation: Observation) -> Cell:
         state=state,
         label=name,
         symptom=symptom,
+        blocked_by=blocked_by,
         expectation=wanted,
         expected=expected,
+        other_lock=other_lock,
     )
 
 
@@ -172,16 +236,11 @@ def exit_code(cells: Iterable[Cell]) -> Exit:
 def change_points(case: Case, device: Device, observed: Mapping[str, str]) -> list[ChangePoint]:
     """The fewest points for `device` that agree with `observed` and keep the unobserved ones."""
     anchors = {p.since: p.outcome for p in case.expect if p.device == device} | dict(observed)
-    inherited = Case(
-        name=case.name,
-        path=case.path,
-        source="",
-        role=case.role,
-        expect=tuple(p for p in case.expect if p.device != device and p.device == "cpu"),
-    )
+    others = tuple(p for p in case.expect if p.device != device and p.device == "cpu")
+    inherited = case.model_copy(update={"expect": others})
     points: list[ChangePoint] = []
     for version in sorted(anchors, key=version_key):
-        before = points[-1].outcome if points else expectation(inherited, version, device)
+        before = points[-1].outcome if points else expectation(inherited, Place(version, device))
         if anchors[version] != before:
             points.append(ChangePoint(since=version, outcome=anchors[version], device=device))
     return points

@@ -6,8 +6,11 @@ from collections.abc import Container
 from dataclasses import asdict
 from typing import Any, TextIO
 
-from tfrepro.model import SCHEMA, Environment
+from tfrepro.model.observations import Slot
+from tfrepro.model.places import Place
+from tfrepro.model.shapes import SCHEMA
 from tfrepro.model.verdicts import Cell
+from tfrepro.report import words
 from tfrepro.results.table import Table
 from tfrepro.util.text import one_line
 
@@ -15,12 +18,8 @@ _CSV_COLUMNS = (
     *("repro", "case", "role", "tensorflow", "device", "backend", "variant", "outcome"),
     *("symptom", "state", "expected", "verified", "exception_type", "message", "signal"),
     *("python", "keras", "numpy", "script_hash", "mode", "time"),
+    *("as_of", "blocked_by", "local", "gpu"),
 )
-
-
-def keras_version(environment: Environment) -> str | None:
-    """None up to TensorFlow 2.5, which has Keras inside it."""
-    return environment.packages.get("keras") or environment.packages.get("keras-nightly")
 
 
 def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
@@ -32,8 +31,8 @@ def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
         "repro": item.repro,
         "case": item.case,
         "role": cell.case.role if cell.case else None,
-        "tensorflow": item.tensorflow,
-        "device": item.device,
+        "tensorflow": item.place.tensorflow,
+        "device": item.place.device,
         "backend": item.backend,
         "outcome": outcome,
         "exception": {"type": result.type, "message": result.message} if raised else None,
@@ -48,7 +47,7 @@ def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
         "reason": None if raised else result.message or None,
         "variant": item.variant or None,
         "python": environment and environment.python,
-        "keras": environment and keras_version(environment),
+        "keras": environment and environment.keras,
         "numpy": environment and environment.packages.get("numpy"),
         "environment": environment and environment.id,
         "script_hash": item.script,
@@ -56,11 +55,22 @@ def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
         "network": item.network if result.measured else None,
         "time": item.time or None,
         "seconds": item.seconds,
+        "as_of": _as_of(table, item.place),
+        "blocked_by": cell.blocked_by,
+        "local": cell.local,
+        "beside": [words.beside(other) for other in cell.beside],
+        "gpu": (environment and environment.gpu) or None,
     }
 
 
+def _as_of(table: Table, place: Place) -> str | None:
+    """The day of its dependencies. That of a release-day place is the release's own."""
+    day = None if place.installed else table.matrix.releases.get(place.tensorflow)
+    return place.as_of or (str(day) if day else None)
+
+
 def write_json(
-    table: Table, out: TextIO, cached: Container[tuple[str, ...]] = (), logs: bool = True
+    table: Table, out: TextIO, cached: Container[Slot] = (), logs: bool = True, **more: object
 ) -> None:
     """One result a line, written as it is made, so that a large table needs no more memory."""
     environments = {}
@@ -77,7 +87,8 @@ def write_json(
         if item.environment:
             environments[item.environment.id] = item.environment
     listing = json.dumps({name: asdict(environment) for name, environment in environments.items()})
-    out.write(f'\n], "environments": {listing}}}\n')
+    rest = "".join(f", {json.dumps(key)}: {json.dumps(value)}" for key, value in more.items())
+    out.write(f'\n], "environments": {listing}{rest}}}\n')
 
 
 def write_csv(table: Table, out: TextIO) -> None:

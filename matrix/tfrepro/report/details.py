@@ -1,19 +1,20 @@
 """What a table's word cannot say: why a cell differs or did not run, and how to rerun it."""
 
 import contextlib
-import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rich.console import Console
 
-from tfrepro.model import Observation, Result, digest
-from tfrepro.model.verdicts import Cell, describe, label
+from tfrepro.model.observations import Observation, Result
+from tfrepro.model.places import Place
+from tfrepro.model.verdicts import NO_IMPORT, Cell, describe, label
+from tfrepro.results.answers import run_command
 from tfrepro.results.table import Table
 from tfrepro.util import settings
 from tfrepro.util.files import write_atomically
-from tfrepro.util.text import one_line, plural, printable
+from tfrepro.util.text import digest, one_line, plural, printable
 
 _LOG_LINES = 8
 _MOST = 25  # cells shown in full; the rest get one line
@@ -21,17 +22,15 @@ _MOST = 25  # cells shown in full; the rest get one line
 
 def cell_name(item: Observation) -> str:
     target = f"{item.repro}/{item.case}" if item.repro else item.case
-    place = item.device.upper() + (", docker" if item.backend == "docker" else "")
-    return f"{target} on {item.tensorflow} ({place})"
+    place = item.place
+    where = [place.device.upper(), "docker" * (item.backend == "docker"), place.flags()]
+    return f"{target} on {place.tensorflow} ({', '.join(filter(None, where))})"
 
 
 def rerun_command(item: Observation, script: Path | None = None, flags: Sequence[str] = ()) -> str:
     target = f"{item.repro}/{item.case}" if item.repro else str(script or f"{item.case}.py")
-    words = ["tfrepro", "run", target, "--tf", item.tensorflow]
-    words += ["--device", "gpu"] if item.device == "gpu" else []
-    words += ["--backend", "docker"] if item.backend == "docker" else []
-    parts = [shlex.join([*words, *flags]), item.variant, "--fresh --no-cache"]
-    return " ".join(filter(None, parts))
+    backend = ["--backend", "docker"] if item.backend == "docker" else []
+    return f"{run_command(target, item.place, *backend, *flags, *item.settings)} --fresh --no-cache"
 
 
 def gist(result: Result, limit: int = 300) -> str:
@@ -46,7 +45,7 @@ def observed(table: Table, cell: Cell) -> str:
         repro = table.catalog.get(item.repro or "")
         names = " and ".join(label(repro, result) for result in (item.result, *item.others))
         return f"{cell.state}: {names}"
-    if cell.state == "symptom":
+    if cell.state in ("symptom", "blocked"):
         return f"{cell.label} ({gist(item.result)})"
     return gist(item.result) + (
         ", which matches no symptom" if cell.case and not cell.settled else ""
@@ -62,6 +61,17 @@ def not_run(table: Table) -> dict[str, list[Cell]]:
     return reasons
 
 
+def _blocked(table: Table) -> dict[tuple[Place, str | None, str], list[Cell]]:
+    """Blocked cells by place and cause, so that each cause is told once."""
+    causes: dict[tuple[Place, str | None, str], list[Cell]] = {}
+    for cell in table.cells:
+        if cell.state == "blocked":
+            causes.setdefault((cell.observation.place, cell.blocked_by, cell.label), []).append(
+                cell
+            )
+    return causes
+
+
 def show(
     table: Table, console: Console, scripts: Mapping[str, Path], flags: Sequence[str] = ()
 ) -> None:
@@ -75,7 +85,7 @@ def show(
     notable = [
         cell
         for cell in table.cells
-        if cell.expected is False
+        if (cell.expected is False and cell.state != "blocked")
         or cell.state == "flaky"
         or (cell.observation.repro is None and cell.observation.result.measured)
     ]
@@ -101,8 +111,17 @@ def show(
             command = rerun_command(item, scripts.get(item.script), flags)
             console.print(printable(f"  rerun     {command}"), soft_wrap=True)
         console.print()
+    for (place, blocker, label_), cells in _blocked(table).items():
+        what = (
+            "TensorFlow does not import" if label_ == NO_IMPORT else "another failure comes first"
+        )
+        say(f"BLOCKED: {plural(len(cells), 'cell')} on {place}: {what}", "bold yellow", "  ")
+        say(f"  {gist(cells[0].observation.result)}", indent="  ")
+        say(f"  For its fix: tfrepro comment {blocker}\n" if blocker else "")
     for reason, cells in not_run(table).items():
-        releases = ", ".join(table.matrix.ranges(cell.observation.tensorflow for cell in cells))
+        releases = ", ".join(
+            table.matrix.ranges(cell.observation.place.tensorflow for cell in cells)
+        )
         say(f"NOT RUN: {plural(len(cells), 'cell')} on {releases}", "bold yellow", "  ")
         say(textwrap.indent(reason, "  ") + "\n", indent="  ")
 
@@ -111,7 +130,7 @@ def _save_log(item: Observation, log: str) -> str:
     path = (
         settings.cache_folder()
         / "logs"
-        / f"{item.case}-{item.tensorflow}-{digest(item.slot)[:6]}.log"
+        / f"{item.case}-{item.place.tensorflow}-{digest(item.slot)[:6]}.log"
     )
     with contextlib.suppress(OSError):
         write_atomically(path, log + "\n")

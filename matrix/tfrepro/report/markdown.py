@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from tfrepro.report import grid
+from tfrepro.report.words import symptom
 from tfrepro.results.table import Table
 from tfrepro.util.text import normalise, printable
 
@@ -89,9 +90,8 @@ def table(results: Table, level: str = "###") -> list[str]:
             ["Case", "Role", *(", ".join(spans) for spans, _ in block.columns)],
             ([code(name), role, *row] for (name, role), row in zip(block.rows, cells, strict=True)),
         )
-        notes = "\n".join(
-            f"- {code(s.name)}, {prose(grid.explain_symptom(s))}" for s in block.symptoms
-        )
+        lines = [f"{code(s.name)}, {prose(symptom(s))}" for s in block.symptoms]
+        notes = "\n".join(f"- {line}" for line in [*lines, *map(text, block.notes)])
         parts.append(f"{level} {prose(block.heading)}\n\n{body}\n\n{notes}".rstrip())
         legend |= block.legend()
     meanings = "; ".join(f"{code(word)} {meaning}" for word, meaning in legend.items())

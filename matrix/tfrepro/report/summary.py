@@ -1,13 +1,14 @@
-"""A run's changes for people (Markdown) and for test dashboards (JUnit)."""
+"""A run's changes as Markdown, for the job summary and the tracking issue."""
 
-from itertools import groupby
-from xml.etree import ElementTree
+from collections.abc import Iterator
 
 from tfrepro.model.verdicts import Cell
 from tfrepro.report import details
 from tfrepro.report import markdown as md
+from tfrepro.results.suite import Suite
 from tfrepro.results.table import Table
-from tfrepro.util.text import one_line, plural, scrub
+from tfrepro.util.scrubbing import scrub
+from tfrepro.util.text import one_line, plural
 
 _ROWS_PER_PART = 50
 
@@ -16,7 +17,7 @@ def needs_attention(cell: Cell) -> bool:
     return cell.expected is False or cell.state in ("not-run", "flaky", "stale")
 
 
-def markdown(table: Table, limit: int) -> str:
+def markdown(suite: Suite, table: Table, limit: int) -> str:
     changed = [c for c in table.cells if needs_attention(c) and c.state != "not-run"]
     not_run = details.not_run(table)
     missing = sum(map(len, not_run.values()))
@@ -25,10 +26,13 @@ def markdown(table: Table, limit: int) -> str:
         f"{len(changed)} changed or unsettled, {missing} not run.**"
     ]
     for reason, cells in not_run.items():
-        devices = "/".join(sorted({cell.observation.device.upper() for cell in cells}))
-        releases = ", ".join(table.matrix.ranges(cell.observation.tensorflow for cell in cells))
+        devices = "/".join(sorted({cell.observation.place.device.upper() for cell in cells}))
+        releases = ", ".join(
+            table.matrix.ranges(cell.observation.place.tensorflow for cell in cells)
+        )
         why = md.text(scrub(one_line(reason, 300)))
         parts.append(f"Not run: {plural(len(cells), 'cell')} on {releases} ({devices}): {why}")
+    parts += _moved(suite, changed)
     rows = [
         [
             md.text(details.cell_name(cell.observation)),
@@ -44,31 +48,18 @@ def markdown(table: Table, limit: int) -> str:
     return md.within(parts, limit)
 
 
-def junit(table: Table) -> str:
-    """A changed outcome is a failure, a cell that did not run is an error, and neither passes."""
-    root = ElementTree.Element("testsuites", name="tfrepro")
-    for name, cells in groupby(table.cells, lambda cell: cell.observation.repro or "scripts"):
-        suite = ElementTree.SubElement(root, "testsuite", name=name)
-        for cell in cells:
-            item = cell.observation
-            title = scrub(details.cell_name(item))
-            case = ElementTree.SubElement(
-                suite, "testcase", classname=name, name=title, time=str(item.seconds)
+def _moved(suite: Suite, changed: list[Cell]) -> Iterator[str]:
+    """For each place of the Today and Keras series with a change, the packages that differ."""
+    lines: dict[str, None] = {}
+    for cell in changed:
+        item = cell.observation
+        repro = suite.catalog.get(item.repro or "")
+        old = suite.baseline.cell(repro, cell.case, item.place) if repro and cell.case else None
+        if old and (before := old.observation.environment) and item.environment:
+            moved = before.moved_to(item.environment).items()
+            listed = ", ".join(
+                f"{name} {a or 'absent'} → {b or 'absent'}" for name, (a, b) in moved
             )
-            seen = scrub(details.observed(table, cell))
-            if cell.expected is False:
-                message = f"expected {cell.expectation}, observed {seen}"
-                ElementTree.SubElement(case, "failure", message=message).text = scrub(
-                    item.result.log
-                )
-            elif cell.state == "not-run":
-                ElementTree.SubElement(case, "error", message=seen)
-            elif cell.expected is None:
-                why = "no expectation" if cell.settled else cell.state
-                ElementTree.SubElement(case, "skipped", message=why)
-    counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-    for element in (root, *root):
-        for attribute, tag in counted.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+            since = old.observation.place
+            lines[f"{item.place}, against {since}: {listed or 'no package moved'}."] = None
+    return map(md.text, lines)

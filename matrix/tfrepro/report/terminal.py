@@ -10,7 +10,8 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from tfrepro.report.grid import Block, blocks, explain_symptom
+from tfrepro.report.grid import Block, blocks
+from tfrepro.report.words import symptom as explain_symptom
 from tfrepro.results.table import Table
 from tfrepro.util.text import normalise, plural
 
@@ -78,6 +79,9 @@ def _block(block: Block, width: int) -> Iterator[Text]:
         },
         width,
     )
+    for note in block.notes:
+        lines = textwrap.wrap(normalise(note), width, initial_indent="  ", subsequent_indent="    ")
+        yield from map(Text, lines)
     yield Text()
 
 
@@ -85,10 +89,9 @@ def _columns(block: Block, names: dict[str, str]) -> list[Column]:
     styles = _STYLES | {symptom.name: _GRADE_STYLES[symptom.grade] for symptom in block.symptoms}
 
     def cell(word: str) -> tuple[str, str]:
-        bare = word.removeprefix("!")
-        if bare != word:
-            return "!" + normalise(names.get(bare, bare)), "bold reverse red"
-        return normalise(names.get(word, word)), styles.get(word, "cyan")
+        bare = word.strip("!*")
+        style = "bold reverse red" if word.startswith("!") else styles.get(bare, "cyan")
+        return normalise(word.replace(bare, names.get(bare, bare))), style
 
     def heading(spans: list[str]) -> list[str]:
         return ",\n".join(spans).replace("–", " to\n").split("\n")

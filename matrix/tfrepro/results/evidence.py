@@ -1,15 +1,16 @@
 """Makes observations fit to publish: private details out, logs short, meaning unchanged."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from tfrepro.model import Observation, Repro, Result
-from tfrepro.model.verdicts import applies, is_stale, label
-from tfrepro.results.suite import Suite
-from tfrepro.util.text import abridge, scrub
+from tfrepro.model.claims import Repro, Symptom
+from tfrepro.model.observations import Observation, Result
+from tfrepro.model.verdicts import label, match
+from tfrepro.util.scrubbing import scrub
+from tfrepro.util.text import abridge, normalise
 
+_WITHHELD = "(left out, because it holds private details)"
 _LIMIT = 2400
 # These differ in every run and say nothing. Without them most releases can share one log.
 _NOISE = [
@@ -19,6 +20,11 @@ _NOISE = [
     (re.compile(r"\btmp[a-z0-9_]{8}\b"), "tmp..."),
     (re.compile(r"\bpid=\d+"), "pid=..."),
 ]
+_START_UP = re.compile(
+    r"(?m)^(?:[IWE] [\w/.]*"
+    r"(?:cuda|cpu_feature|dso_loader|port\.cc|py_utils|profile_utils|service\.cc)"
+    r"|To enable the following instructions|WARNING: All log messages before absl).*\n"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -30,21 +36,42 @@ def _tidy(text: str) -> str:
 
 
 def _shorten(text: str) -> str:
-    return text if len(text) < _LIMIT + 100 else abridge(text, _LIMIT)  # so that twice is once
+    """Start-up notices go before any of the traceback does. A short enough text stays as it is."""
+    if len(text) >= _LIMIT + 100:  # the margin is for the mark that `abridge` adds
+        text = _START_UP.sub("", text)
+    return text if len(text) < _LIMIT + 100 else abridge(text, _LIMIT)
+
+
+def _tidy_around(symptom: Symptom, text: str) -> str:
+    """For a symptom that is told by a path or the like: all is tidied but what it matches."""
+    text = normalise(text)
+    found = re.search(symptom.message or "", text)
+    start, end = found.span() if found else (0, 0)
+    return scrub(text[:start]) + text[start:end] + scrub(text[end:])
 
 
 def _public_result(repro: Repro | None, result: Result) -> Result:
+    """The most private and shortest form that is still classified as the original is."""
     whole = replace(result, message=_tidy(result.message), log=_tidy(result.log))
-    for candidate in (
+    forms = [
         replace(whole, message=_shorten(whole.message), log=_shorten(whole.log)),
         replace(whole, log=_shorten(whole.log)),
-    ):
-        if label(repro, candidate) == label(repro, whole):  # the cut spared the telling part
-            return candidate
-    return whole
+        whole,
+    ]
+    verdict, symptom = label(repro, result), match(repro, result)
+    for form in forms:
+        if label(repro, form) == verdict:
+            return form
+    if symptom is None:  # tidying made it look like a symptom
+        return replace(whole, message=_WITHHELD, log=_WITHHELD)
+    if result.outcome == "exception":
+        return replace(forms[0], message=_tidy_around(symptom, result.message))
+    return replace(whole, log=_tidy_around(symptom, result.log))
 
 
 def public(repro: Repro | None, item: Observation) -> Observation:
+    if item.published:
+        return item
     return replace(
         item,
         result=_public_result(repro, item.result),
@@ -52,27 +79,3 @@ def public(repro: Repro | None, item: Observation) -> Observation:
         key="",
         seconds=0.0,
     )
-
-
-def publishable(suite: Suite, observations: Iterable[Observation]) -> list[Observation]:
-    """One observation per standard cell, a virtualenv's by preference.
-
-    "Not run" is kept only where the matrix says that the release cannot work.
-    """
-    chosen: dict[tuple[str, ...], tuple[tuple[bool, ...], Observation]] = {}
-    for item in observations:
-        repro = suite.catalog.get(item.repro or "")
-        case = repro.cases.get(item.case) if repro and not repro.draft else None
-        if not repro or not case or item.variant:
-            continue
-        unavailable = suite.matrix.rule_for(item.tensorflow, item.device).unavailable
-        if item.result.outcome == "not-run" and not unavailable:
-            continue
-        if not applies(case, item.tensorflow, item.device):
-            item = replace(item, result=Result(outcome="not-applicable"), environment=None)
-        if item.tensorflow in suite.matrix.releases:
-            cell = (repro.name, case.name, item.tensorflow, item.device)
-            standing = (not is_stale(case, item), item.backend == "venv")
-            if cell not in chosen or standing > chosen[cell][0]:
-                chosen[cell] = (standing, public(repro, item))
-    return [item for _, item in chosen.values()]

@@ -1,20 +1,24 @@
 """A suite: the catalog, matrix, locks and results that a command works on."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from packaging.version import InvalidVersion
 
-from tfrepro.catalog import manifests, releases
-from tfrepro.model import Observation, digest, version_key
-from tfrepro.model.verdicts import is_stale
-from tfrepro.results.store import Store, overlay
+from tfrepro.catalog import releases
+from tfrepro.catalog.manifests import Catalog
+from tfrepro.envs.locks import Locks
+from tfrepro.model.observations import Observation
+from tfrepro.model.places import version_key
+from tfrepro.results.baseline import Baseline
+from tfrepro.results.store import Store
 from tfrepro.results.table import Table
 from tfrepro.util import settings
 from tfrepro.util.errors import BadInput
+from tfrepro.util.text import digest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _MATRIX = "matrix/matrix.toml"
@@ -29,13 +33,10 @@ class Suite:
     """A folder with only `repros/` is a suite too: it borrows the rest from the bundled one."""
 
     root: Path
-    warn: Callable[[str], None] = lambda _: None
 
     @cached_property
-    def catalog(self) -> manifests.Catalog:
-        """Featured repros first, then by name."""
-        repros = manifests.load(self.root / "repros")
-        return {name: repros[name] for name in self.matrix.featured if name in repros} | repros
+    def catalog(self) -> Catalog:
+        return Catalog(self.root / "repros", self.matrix.featured)
 
     @cached_property
     def matrix(self) -> releases.Matrix:
@@ -45,53 +46,49 @@ class Suite:
         """The suite's own file or folder, or else the bundled one."""
         return self.root / name if (self.root / name).exists() else _BUNDLED / name
 
-    @property
-    def published(self) -> Store:
-        return Store(self.root / "matrix/results", self.warn)
+    @cached_property
+    def locks(self) -> Locks:
+        return Locks(self.file("matrix/locks"), self.matrix)
 
-    @property
+    @cached_property
+    def published(self) -> Store:
+        return Store(self.root / "matrix/results", published=True)
+
+    @cached_property
     def local(self) -> Store:
         """What this machine has measured for this suite. It is also the result cache."""
-        return Store(settings.cache_folder() / "results" / digest(self.root), self.warn)
+        return Store(settings.cache_folder() / "results" / digest(self.root))
 
-    def observations(self, results: Path | None = None) -> list[Observation]:
-        """All that is in `results`; without it, the standard cells, local over published."""
-        if results is None:
-            return self.over_published(self.local.read())
+    @cached_property
+    def baseline(self) -> Baseline:
+        return Baseline(self.catalog, self.matrix, self.locks, self.published)
+
+    def store(self, results: Path) -> Store:
         if not results.is_dir():
             raise BadInput(
                 f"there is no results folder {results}",
                 "Give a folder written by `tfrepro run --results` or `tfrepro merge`.",
             )
-        return Store(results, self.warn).read()
+        return self.published if results.resolve() == self.published.folder else Store(results)
 
-    def over_published(self, newer: Iterable[Observation]) -> list[Observation]:
-        """The standard cells. A newer result wins, unless it is stale and the published is not."""
-        stale: list[Observation] = []
-        current: list[Observation] = []
-        for item in (*self.published.read(), *newer):
-            repro = self.catalog.get(item.repro or "")
-            if repro and (case := repro.cases.get(item.case)) and not item.variant:
-                (stale if is_stale(case, item) else current).append(item)
-        return list(overlay(stale, current))
+    def table(self, results: Path | None = None, repros: Collection[str] | None = None) -> Table:
+        """All that is in `results`; without it, the published series and this machine's part."""
+        if repros is None:
+            self.catalog.values()  # reports the problems of all manifests at once
+        if results is not None:
+            return self.table_of(self.store(results).read(repros=repros))
+        both = [*self.published.read(repros=repros), *self.local.read(repros=repros)]
+        return self.table_of(filter(self.is_standard, both), mixed=True)
 
-    def table(
-        self,
-        results: Path | None = None,
-        selectors: Sequence[str] | None = None,
-        repros: Sequence[str] = (),
-    ) -> Table:
-        """The table, or its part for some releases and some repros."""
-        items = [o for o in self.observations(results) if not repros or o.repro in repros]
-        if selectors:
-            stored = {item.tensorflow for item in items}
+    def table_of(self, observations: Iterable[Observation], mixed: bool = False) -> Table:
+        return Table(self.catalog, self.matrix, observations, self.baseline, mixed=mixed)
 
-            def lookup(nightly: bool) -> list[str]:
-                return [v for v in stored if version_key(v).is_devrelease == nightly]
-
-            versions = set(self.matrix.select(selectors, lookup))
-            items = [item for item in items if item.tensorflow in versions]
-        return Table(self.catalog, self.matrix, items)
+    def is_standard(self, item: Observation) -> bool:
+        """Whether it is a case of the catalog, run as its manifest says, in one of the series."""
+        repro = self.catalog.get(item.repro or "")
+        if not repro or item.case not in repro.cases or item.settings:
+            return False
+        return item.place.is_release_day or self.matrix.publishes(item.place)
 
     def one_release(self, text: str) -> str:
         """A single release, found without the network: listed, or a pre-release by its name."""
@@ -103,6 +100,16 @@ class Suite:
             raise BadInput(f"--tf {text} names several releases", "Give one, such as 2.15.1.")
         return versions[0]
 
+    def one_keras(self, text: str) -> str:
+        """A single Keras: a listed one by any of its names, or any other by its full version."""
+        with contextlib.suppress(InvalidVersion):
+            if len((version := version_key(text)).release) > 2 or version.major < 3:
+                return str(version) + ".0" * (len(version.release) == 2)
+        versions = self.matrix.select_keras([text])
+        if len(versions) != 1:
+            raise BadInput(f"--keras {text} does not name one release", "Give one, such as 3.5.0.")
+        return versions[0]
+
     def require_writable(self, action: str) -> None:
         if self.root == _PACKAGE / "_snapshot":
             raise BadInput(
@@ -111,7 +118,7 @@ class Suite:
             )
 
 
-def find(folder: Path | None = None, warn: Callable[[str], None] = lambda _: None) -> Suite:
+def find(folder: Path | None = None) -> Suite:
     """`folder`, else the enclosing checkout, else the bundled snapshot."""
     if folder is not None:
         if not (folder / "repros").is_dir() and not (folder / _MATRIX).is_file():
@@ -119,8 +126,8 @@ def find(folder: Path | None = None, warn: Callable[[str], None] = lambda _: Non
                 f"{folder} is not a suite: it has no repros folder",
                 f"Give the folder that holds repros/, or create {folder / 'repros'}.",
             )
-        return Suite(folder.resolve(), warn)
+        return Suite(folder.resolve())
     for parent in (Path.cwd(), *Path.cwd().parents):
         if (parent / _MATRIX).is_file():
-            return Suite(parent, warn)
-    return Suite(_BUNDLED, warn)
+            return Suite(parent)
+    return Suite(_BUNDLED)

@@ -1,140 +1,161 @@
-"""The compatibility table: classified cells, and the questions that every report asks of them."""
+"""The compatibility table: one classified cell for each case at each place."""
 
-from collections.abc import Callable, Hashable, Iterable
+import copy
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
-from typing import Literal, TypeVar, get_args
+from typing import TypeVar
 
-from tfrepro.catalog.manifests import Catalog
 from tfrepro.catalog.releases import Matrix
-from tfrepro.model import Case, Device, Observation, Repro, version_key
-from tfrepro.model.verdicts import Cell, State, applies, in_releases, judge
+from tfrepro.model.claims import Case, Repro
+from tfrepro.model.observations import Observation, Slot
+from tfrepro.model.places import Device, Place, Series
+from tfrepro.model.verdicts import ALONE, Cell, Context, State, applies, judge
+from tfrepro.results import precedence
 
 K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
 
-# A whole repro on one release, worst first.
-Status = Literal[
-    "crash",
-    "hang",
-    "silent",
-    "clear-error",
-    "unmatched",
-    "conflict",
-    "flaky",
-    "stale",
-    "not-run",
-    "ok",
-    "not-applicable",
-]
+Key = tuple[str, str, Place]
 
 
 class Table:
+    """`mixed` says that the observations are published ones and this machine's together."""
+
     def __init__(
-        self, catalog: Catalog, matrix: Matrix, observations: Iterable[Observation]
+        self,
+        catalog: Mapping[str, Repro],
+        matrix: Matrix,
+        observations: Iterable[Observation],
+        context: Context = ALONE,
+        *,
+        mixed: bool = False,
     ) -> None:
-        self.catalog = catalog
-        self.matrix = matrix
-        repros = {name: index for index, name in enumerate(catalog)}
-        cases = {
-            (repro.name, name): index
-            for repro in catalog.values()
-            for index, name in enumerate(repro.cases)
-        }
-        items = list(observations)
-        versions = sorted({item.tensorflow for item in items}, key=version_key)
-        rank = {version: index for index, version in enumerate(versions)}
-        items.sort(
-            key=lambda o: (
-                repros.get(o.repro or "", len(repros)),
-                o.repro or "",
-                cases.get((o.repro or "", o.case), len(cases)),
-                o.case,
-                o.variant,
-                o.device,
-                rank[o.tensorflow],
-                o.backend,
-            )
-        )
-        self.cells = [judge(catalog.get(item.repro or ""), item) for item in items]
-        """Every cell, in catalog order and then by release."""
+        self.catalog, self.matrix, self.context = catalog, matrix, context
+        rivals: dict[Slot, list[Cell]] = {}
+        for item in observations:
+            cell = judge(catalog.get(item.repro or ""), item, context)
+            rivals.setdefault(item.slot, []).append(cell)
+        rows = [_winner(group, mixed) for group in rivals.values()]
+        self._standard: dict[Key, Cell] = {}
+        self.cells = self._sorted(self._across_backends(rows))
+        """Every row, in catalog order and then by place. Each backend has rows of its own."""
 
-    @cached_property
-    def _standard(self) -> dict[tuple[str, str, str, str], Cell]:
-        """Where both backends measured a cell, the more recent current result stands for it."""
-        index: dict[tuple[str, str, str, str], Cell] = {}
-        for cell in self.cells:
+    def _across_backends(self, rows: list[Cell]) -> list[Cell]:
+        """Choose the row that speaks for each cell. Backends that disagree are a conflict."""
+        kept, both = [], []
+        for cell in rows:
             item = cell.observation
-            if item.repro and not item.variant:
-                key = (item.repro, item.case, item.tensorflow, item.device)
-                if key not in index or _weight(cell) > _weight(index[key]):
-                    index[key] = cell
-        return index
+            if not item.repro or item.settings:
+                kept.append(cell)
+            elif (first := self._standard.setdefault(_key(cell), cell)) is not cell:
+                both.append((first, cell))
+        for first, second in both:
+            winner, loser = (second, first) if precedence.wins(second, first) else (first, second)
+            if precedence.disagree(winner, loser):
+                equal = precedence.standing(winner) == precedence.standing(loser)
+                if equal and winner.observation.published == loser.observation.published:
+                    conflicting = precedence.in_conflict(winner, [loser])
+                else:
+                    conflicting = replace(winner, beside=(*winner.beside, loser))
+                winner, loser = conflicting, precedence.in_conflict(loser, [winner])
+            self._standard[_key(winner)] = winner
+            kept.append(loser)
+        return [*kept, *self._standard.values()]
 
-    def get(self, repro: Repro, case: Case, version: str, device: Device = "cpu") -> Cell | None:
-        return self._standard.get((repro.name, case.name, version, device))
+    def _sorted(self, cells: list[Cell]) -> list[Cell]:
+        repros = {name: index for index, name in enumerate(self.catalog)}
+        present = {cell.observation.repro for cell in cells}
+        cases = {
+            (name, case): index
+            for name in repros
+            if name in present
+            for index, case in enumerate(self.catalog[name].cases)
+        }
 
-    def state(self, repro: Repro, case: Case, version: str, device: Device = "cpu") -> State:
+        def order(place: Place) -> tuple[object, ...]:
+            series = self.matrix.series(place)
+            return (series != "release-day", series or place.flags(), place.device, place.order)
+
+        places = sorted({cell.observation.place for cell in cells}, key=order)
+        rank = {place: index for index, place in enumerate(places)}
+
+        def position(cell: Cell) -> tuple[int, str, int, str, tuple[str, ...], int, str]:
+            item, name = cell.observation, cell.observation.repro or ""
+            case = cases.get((name, item.case), len(cases))
+            repro = repros.get(name, len(repros))
+            return (repro, name, case, item.case, item.settings, rank[item.place], item.backend)
+
+        return sorted(cells, key=position)
+
+    def get(self, repro: Repro, case: Case, place: Place) -> Cell | None:
+        return self._standard.get((repro.name, case.name, place))
+
+    def only(self, wanted: Callable[[Observation], bool]) -> "Table":
+        """The same table with fewer rows. `get` still finds the rest, to compare with."""
+        part = copy.copy(self)
+        part.cells = [cell for cell in self.cells if wanted(cell.observation)]
+        part.__dict__.pop("_places", None)
+        return part
+
+    def standard_cells(self) -> list[Cell]:
+        """One for each case and place, whichever backend it came from."""
+        return list(self._standard.values())
+
+    def state(self, repro: Repro, case: Case, place: Place) -> State:
         """The state of any cell, measured or not."""
-        if cell := self.get(repro, case, version, device):
+        if cell := self.get(repro, case, place):
             return cell.state
-        return "not-run" if applies(case, version, device) else "not-applicable"
+        return "not-run" if applies(case, place) else "not-applicable"
 
-    def versions(self, device: Device | None = None) -> list[str]:
-        """The releases that have any cell, oldest first."""
-        return list(dict.fromkeys(v for v, where in self._places if device in (None, where)))
+    def places(self, series: Series = "release-day", device: Device = "cpu") -> list[Place]:
+        """Those of a series that have any cell, oldest first. Today is the newest day here."""
+        return self._places.get((series, device), [])
 
     @cached_property
-    def _places(self) -> list[tuple[str, Device]]:
-        found = {(cell.observation.tensorflow, cell.observation.device) for cell in self.cells}
-        return sorted(found, key=lambda place: version_key(place[0]))
-
-    def failing(self, repro: Repro, version: str, device: Device = "cpu") -> list[Cell]:
-        """The triggers that show a named symptom on this release."""
-        cells = (self.get(repro, case, version, device) for case in repro.with_role("trigger"))
-        return [cell for cell in cells if cell and cell.state == "symptom"]
-
-    def status(self, repro: Repro, version: str, device: Device = "cpu") -> Status:
-        """The worst that any trigger does. It is `ok` only if every trigger was seen to pass."""
-        seen: set[str] = {
-            c.symptom.effect for c in self.failing(repro, version, device) if c.symptom
-        }
-        seen.update(self.state(repro, case, version, device) for case in repro.with_role("trigger"))
-        return next((status for status in get_args(Status) if status in seen), "not-applicable")
+    def _places(self) -> dict[tuple[Series | None, Device], list[Place]]:
+        found: dict[tuple[Series | None, Device], list[Place]] = {}
+        for place in sorted({cell.observation.place for cell in self.cells}, key=lambda p: p.order):
+            found.setdefault((self.matrix.series(place), place.device), []).append(place)
+        if days := found.get(("today", "cpu")):
+            newest = max(place.as_of for place in days)
+            found["today", "cpu"] = [place for place in days if place.as_of == newest]
+        return found
 
     def is_verified(self, cell: Cell) -> bool:
-        item = cell.observation
-        repro = self.catalog.get(item.repro or "")
-        if not (repro and cell.case and cell.case.role == "workaround") or item.variant:
+        """Whether it is a workaround that passes where a trigger that it fixes fails."""
+        item, case = cell.observation, cell.case
+        if not (case and case.role == "workaround" and cell.state == "ok"):
             return False
-        return cell.state == "ok" and any(
-            self.state(repro, repro.cases[name], item.tensorflow, item.device) == "symptom"
-            for name in cell.case.fixes
-        )
-
-    def verified(
-        self, repro: Repro, version: str, device: Device = "cpu", trigger: str | None = None
-    ) -> list[Case]:
-        """The workarounds that pass where a trigger of theirs (or the named one) fails."""
-        failing = {cell.observation.case for cell in self.failing(repro, version, device)}
-        if trigger is not None:
-            failing &= {trigger}
-        return [
-            case
-            for case in repro.with_role("workaround")
-            if failing.intersection(case.fixes) and self.state(repro, case, version, device) == "ok"
-        ]
+        if item.settings or item.place.pins:
+            return False
+        triggers = (self._standard.get((item.repro or "", name, item.place)) for name in case.fixes)
+        return any(trigger and trigger.state == "symptom" for trigger in triggers)
 
 
-def _weight(cell: Cell) -> tuple[bool, bool, str]:
-    return (cell.observation.result.measured, cell.state != "stale", cell.observation.time)
+def _key(cell: Cell) -> Key:
+    return (cell.observation.repro or "", cell.observation.case, cell.observation.place)
 
 
-def no_workaround_reason(case: Case, version: str) -> str | None:
-    """The manifest's reason why this trigger has no workaround on this release."""
-    reasons = (item.reason for item in case.no_workaround if in_releases(item.releases, version))
-    return next(reasons, None)
+def _winner(rivals: list[Cell], mixed: bool) -> Cell:
+    cell = precedence.choose(rivals)
+    if not mixed or cell.observation.published or not cell.current:
+        return cell
+    backed = any(
+        rival.observation.published and rival.current and not precedence.disagree(rival, cell)
+        for rival in rivals
+    )
+    return cell if backed else replace(cell, local=True)
 
 
-def alike(versions: Iterable[str], behaviour: Callable[[str], K]) -> list[tuple[K, list[str]]]:
-    """Runs of neighbours in `versions` that behave the same. Name a run with `Matrix.ranges`."""
-    return [(key, list(run)) for key, run in groupby(versions, behaviour)]
+def belongs(case: Case, place: Place, matrix: Matrix) -> bool:
+    """Whether a run of everything includes the cell. The Keras series keeps to Keras scripts."""
+    if place.keras and case.role and matrix.series(place) == "keras":
+        return applies(case, place) and case.uses_keras and not case.packages
+    return applies(case, place)
+
+
+def alike(items: Iterable[T], behaviour: Callable[[T], K]) -> list[tuple[K, list[T]]]:
+    """Runs of neighbours that behave the same. Name a run of places with `Matrix.span`."""
+    return [(key, list(run)) for key, run in groupby(items, behaviour)]

@@ -18,15 +18,15 @@ class Cores:
         self._waiting: list[tuple[int, int]] = []
         self._arrivals = itertools.count()
 
-    def take(self, rank: int) -> "Core":
+    def take(self, rank: int, count: int = 1) -> "Core":
         with self._changed:
             ticket = (rank, next(self._arrivals))
             heapq.heappush(self._waiting, ticket)
-            self._changed.wait_for(lambda: self._free and self._waiting[0] == ticket)
+            self._changed.wait_for(lambda: self._free >= count and self._waiting[0] == ticket)
             heapq.heappop(self._waiting)
-            self._free -= 1
+            self._free -= count
             self._changed.notify_all()
-        core = Core(self._give_back)
+        core = Core(lambda: self._give_back(count))
         try:
             processes.check()
         except processes.Stopped:
@@ -34,9 +34,9 @@ class Cores:
             raise
         return core
 
-    def _give_back(self) -> None:
+    def _give_back(self, count: int) -> None:
         with self._changed:
-            self._free += 1
+            self._free += count
             self._changed.notify_all()
 
 

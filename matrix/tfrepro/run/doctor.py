@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from tfrepro.envs import backends, index, installers, locks
-from tfrepro.model import BackendName, Device
+from tfrepro.envs import backends, index
+from tfrepro.model.places import LOCKED_PLATFORM, BackendName, Device, Place
 from tfrepro.results.suite import Suite
 from tfrepro.run import gpu
 from tfrepro.util import processes, settings
-from tfrepro.util.errors import CannotRun
+from tfrepro.util.errors import DISK_REMEDY, CannotRun
 from tfrepro.util.settings import GIB
 
 
@@ -32,15 +32,15 @@ def _ask(subject: str, check: Callable[[], str]) -> Finding:
 
 def machine(suite: Suite) -> Iterator[Finding]:
     def can_run(name: BackendName, device: Device) -> str:
-        backend = backends.create(name, suite.file, lambda _: None)
+        backend = backends.create(name, suite.file)
         if name == "docker" and device == "cpu":
             from tfrepro.envs.containers import connect
 
             return f"Docker engine {connect().version()['Version']}"
-        backend.require(device)
+        backend.require(Place(suite.matrix.stable[-1], device))
         if device == "gpu":
             return "a driver is present; each environment is still probed before it counts"
-        locked = backend.platform == locks.LOCKED_PLATFORM
+        locked = backend.platform == LOCKED_PLATFORM
         return f"{backend.platform}, " + (
             "with committed locks" if locked else "resolved on demand"
         )
@@ -60,7 +60,7 @@ def _cache() -> str:
     free, budget = shutil.disk_usage(folder).free / GIB, settings.cache_budget() / GIB
     summary = f"{folder}: {free:.1f} GiB free, budget {budget:.1f} GiB"
     if free < 2:
-        raise CannotRun(summary, installers.DISK_REMEDY)
+        raise CannotRun(summary, DISK_REMEDY)
     return summary
 
 
@@ -76,20 +76,18 @@ def _isolation() -> str:
     return "scripts in virtualenvs get their own network namespace"
 
 
-def environment(
-    suite: Suite, name: BackendName, version: str, device: Device, note: Callable[[str], None]
-) -> Iterator[Finding]:
+def environment(suite: Suite, name: BackendName, version: str, device: Device) -> Iterator[Finding]:
     """Build the environment, and for a GPU one load each CUDA library. That needs no GPU."""
-    backend = backends.create(name, suite.file, note)
-    spec = locks.Spec(version=version, device=device, platform=backend.platform)
+    backend = backends.create(name, suite.file)
+    place = Place(version, device, platform=backend.platform)
     try:
-        backend.require("cpu")
-        lock = locks.Locks(suite.file("matrix/locks"), suite.matrix, note).get(spec)
+        backend.require(Place(version))
+        lock = suite.locks.get(place)
         with backend.open(lock) as sandbox:
-            yield Finding(str(spec), "yes", f"builds and imports, on Python {lock.python}")
+            yield Finding(str(place), "yes", f"builds and imports, on Python {lock.python}")
             if device == "gpu":
                 wanted = suite.matrix.rule_for(version, device).libraries or []
                 for library, problem in gpu.load_libraries(sandbox, wanted).items():
                     yield Finding(library, "no" if problem else "yes", problem or "loads")
     except (CannotRun, OSError) as error:
-        yield Finding(str(spec), "no", str(error))
+        yield Finding(str(place), "no", str(error))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from tfrepro.envs.backends import Sandbox
-from tfrepro.model import Result
+from tfrepro.envs.backends import Launcher
+from tfrepro.model.observations import Result
+from tfrepro.model.payloads import Payload
 from tfrepro.model.verdicts import describe
 from tfrepro.run import workers
 from tfrepro.util import processes, settings
@@ -14,21 +15,20 @@ from tfrepro.util.text import one_line
 _KERNEL_COMPILATION = 3600  # an old release on a newer card compiles its kernels on first use
 
 
-def _run(sandbox: Sandbox, probe: str, env: Mapping[str, str], timeout: float) -> Result:
+def _run(launcher: Launcher, probe: str, env: Mapping[str, str], timeout: float) -> Result:
     source = (processes.GUEST / "probes" / f"{probe}.py").read_text(encoding="utf-8")
     memory = settings.memory_limit("gpu")
-    with workers.start(sandbox, env) as worker:
-        script = workers.Script(name="probe", source=source, timeout=timeout, memory=memory)
-        return worker.run(script)[0]
+    with workers.start(launcher, env) as worker:
+        return worker.run(Payload(name="probe", source=source, timeout=timeout), memory)[0]
 
 
 def _ending(result: Result) -> str:
     return f"{describe(result)}: {one_line(result.message or result.log[-300:], 300)}"
 
 
-def probe(sandbox: Sandbox, env: Mapping[str, str]) -> str:
+def probe(launcher: Launcher, env: Mapping[str, str]) -> str:
     """The card and driver on which a real operation has just run."""
-    result = _run(sandbox, "gpu", env, _KERNEL_COMPILATION)
+    result = _run(launcher, "gpu", env, _KERNEL_COMPILATION)
     found = re.search(r"(?m)^gpu: (.+)$", result.log)
     if result.outcome != "ok" or not found:
         raise CannotRun(
@@ -38,9 +38,9 @@ def probe(sandbox: Sandbox, env: Mapping[str, str]) -> str:
     return found[1]
 
 
-def load_libraries(sandbox: Sandbox, names: Sequence[str]) -> dict[str, str]:
+def load_libraries(launcher: Launcher, names: Sequence[str]) -> dict[str, str]:
     """For each library, why it does not load, or an empty string if it does."""
-    result = _run(sandbox, "cuda_libraries", {"TFREPRO_LIBRARIES": " ".join(names)}, 600)
+    result = _run(launcher, "cuda_libraries", {"TFREPRO_LIBRARIES": " ".join(names)}, 600)
     if result.outcome != "ok":
         raise CannotRun(f"the check ended with {_ending(result)}")
     return dict(re.findall(r"(?m)^library: (\S+) (?:loads|fails: (.*))$", result.log))

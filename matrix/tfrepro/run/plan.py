@@ -2,57 +2,61 @@
 
 import ast
 import re
-import shlex
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence, Set
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from tfrepro.catalog import scripts
-from tfrepro.catalog.manifests import Catalog, find
-from tfrepro.catalog.releases import Matrix
-from tfrepro.envs.locks import Deps
-from tfrepro.model import DEFAULT_TIMEOUT, BackendName, Case, Device, Repro, version_key
-from tfrepro.model.verdicts import applies, expectation
-from tfrepro.util import settings
+from tfrepro.catalog.manifests import Catalog
+from tfrepro.model.claims import Case, Repro
+from tfrepro.model.payloads import DEFAULT_TIMEOUT, Payload
+from tfrepro.model.places import TODAY, BackendName, Place, Series
+from tfrepro.results import proof
+from tfrepro.results.suite import Suite
+from tfrepro.results.table import belongs
+from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput, nearest
+from tfrepro.util.scrubbing import shown_value
 
 Target = tuple[Repro | None, Case]
+
+_FEELS_THE_IMPORT = re.compile(
+    r"\b(environ|getenv|putenv|unsetenv|importlib|sys\.(modules|path)|expanduser|Path\.home)\b"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """How to run. Where to run is in the places."""
+
     backend: BackendName = "venv"
-    packages: tuple[str, ...] = ()
     env: tuple[tuple[str, str], ...] = ()
-    deps: Deps = "release-day"
     timeout: float | None = None
-    jobs: int = field(default_factory=settings.cores)
+    jobs: int | None = None
+    """Scripts at once. By default, what the device can take."""
     fresh: bool = False
     confirm: bool = False
     use_cache: bool = True
     repeat: int = 1
 
     @property
-    def variant(self) -> str:
-        """The flags that take a run out of the standard table."""
-        flags = [part for text in self.packages for part in ("--with", text)]
-        flags += [part for name, value in self.env for part in ("--env", f"{name}={value}")]
-        return shlex.join(flags + (["--deps", "today"] if self.deps == "today" else []))
+    def settings(self) -> tuple[str, ...]:
+        """The words that take a payload out of the standard table. They hold no secret."""
+        shown = (f"{name}={shown_value(name, value)}" for name, value in self.env)
+        return tuple(word for variable in shown for word in ("--env", variable))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
     repro: Repro | None
     case: Case
-    version: str
-    device: Device
-    packages: tuple[str, ...]
-    env: tuple[tuple[str, str], ...]
-    timeout: float
-    fresh: bool
+    place: Place
+    payload: Payload
+    confirmable: Set[str] = frozenset()
+    """The outcomes that a fork may confirm. With none, the process is always fresh."""
 
     @property
     def name(self) -> str:
@@ -60,31 +64,28 @@ class Job:
 
 
 def choose_targets(
-    catalog: Callable[[], Catalog],
+    catalog: Catalog,
     names: Sequence[str],
     *,
     trusted: bool,
     extras: bool = False,
-    note: Callable[[str], None] = lambda _: None,
 ) -> list[Target]:
     """With no names: the catalog, less drafts and (unless `extras`) cases with extra packages."""
     if not names:
-        repros = [repro for repro in catalog().values() if not repro.draft]
+        repros = [repro for repro in catalog.values() if not repro.draft]
         every = [(repro, case) for repro in repros for case in repro.cases.values()]
         left_out = dict.fromkeys(repro.name for repro, case in every if case.packages)
         if left_out and not extras:
-            note(
+            reporter.note(
                 f"cases with extra packages run when named, or with --extras: {', '.join(left_out)}"
             )
-        if drafts := [repro.name for repro in catalog().values() if repro.draft]:
-            note(f"drafts run only when named: {', '.join(drafts)}")
+        if drafts := [repro.name for repro in catalog.values() if repro.draft]:
+            reporter.note(f"drafts run only when named: {', '.join(drafts)}")
         chosen: list[Target] = [(r, case) for r, case in every if extras or not case.packages]
         if not chosen:
             raise BadInput("there is nothing to run", "Name a repro or a script.")
         return chosen
-    targets = {
-        case.path.resolve(): (r, case) for n in names for r, case in _named(catalog, n, note)
-    }
+    targets = {case.path.resolve(): (r, case) for n in names for r, case in _named(catalog, n)}
     for repro, case in targets.values():
         if not trusted and (repro.draft if repro else scripts.is_in_a_draft(case.path)):
             raise BadInput(
@@ -94,20 +95,20 @@ def choose_targets(
     return list(targets.values())
 
 
-def _named(catalog: Callable[[], Catalog], name: str, note: Callable[[str], None]) -> list[Target]:
+def _named(catalog: Catalog, name: str) -> list[Target]:
     path = Path(name).expanduser()
     if path.is_file():
-        return [(None, scripts.load(path, note))]
+        return [(None, scripts.load(path))]
     repro_name, _, case_name = name.rstrip("/").partition("/")
-    if repro_name not in catalog():
-        for repro in catalog().values():
+    if repro_name not in catalog:
+        for repro in catalog.values():
             if repro.path == path.resolve():
                 return [(repro, case) for case in repro.cases.values()]
         if path.is_dir():
             raise BadInput(f"{name} is a folder", "Name a script in it, or use --suite.")
         if path.suffix in (".py", ".ipynb") or path.is_absolute() or name.startswith("."):
             raise BadInput(f"there is no file {name}", "Check the script's path.")
-    repro = find(catalog(), repro_name)
+    repro = catalog.find(repro_name)
     if not case_name:
         return [(repro, case) for case in repro.cases.values()]
     if case := repro.cases.get(case_name.removesuffix(".py")):
@@ -116,54 +117,78 @@ def _named(catalog: Callable[[], Catalog], name: str, note: Callable[[str], None
     raise BadInput(f"{repro.name} has no case {case_name!r}", f"Nearest: {close}.")
 
 
+def cells(
+    targets: Sequence[Target], places: Sequence[Place], suite: Suite, *, named: bool = False
+) -> list[tuple[Repro | None, Case, Place]]:
+    """What runs where. Unless the targets were `named`, a series keeps to its own scripts."""
+    return [
+        (repro, case, place)
+        for place in places
+        for repro, case in targets
+        if named or not place.keras or belongs(case, place, suite.matrix)
+    ]
+
+
 def make_jobs(
     targets: Sequence[Target],
-    places: Sequence[tuple[str, Device]],
+    places: Sequence[Place],
     options: Options,
-    matrix: Matrix,
+    suite: Suite,
+    *,
+    named: bool = True,
 ) -> list[Job]:
-    always_fresh = options.fresh or options.repeat > 1 or bool(options.variant)
+    @cache
+    def needs_proof(repro: Repro, case: Case, series: Series) -> Container[Place]:
+        def expected(case: Case, place: Place) -> str | None:
+            included = belongs(case, place, suite.matrix)
+            return suite.baseline.expectation(repro, case, place) if included else None
+
+        return proof.must_be_fresh(repro, case, series, suite.matrix.places(series), expected)
+
+    def confirmable(repro: Repro | None, case: Case, place: Place) -> Set[str]:
+        if not repro or options.fresh or options.repeat > 1 or options.env or case.env:
+            return frozenset()
+        if place.device == "gpu" or place.pins or place.as_of == TODAY:
+            return frozenset()
+        series = suite.matrix.series(place)
+        at_a_point = place.is_release_day and any(p.since == place.tensorflow for p in case.expect)
+        if options.confirm and series and (at_a_point or place in needs_proof(repro, case, series)):
+            return frozenset()
+        forkable = starts_with_the_import(case.source)
+        return suite.baseline.confirmable(repro, case, place) if forkable else frozenset()
+
     return [
         Job(
             repro=repro,
             case=case,
-            version=version,
-            device=device,
-            packages=tuple(dict.fromkeys(case.packages + options.packages)),
-            env=tuple(sorted(dict(case.env + options.env).items())),
-            timeout=options.timeout or case.timeout or DEFAULT_TIMEOUT,
-            fresh=always_fresh
-            or device == "gpu"
-            or bool(case.env)
-            or expectation(case, version, device) is None  # a fork may only confirm
-            or not starts_with_the_import(case.source)
-            or (options.confirm and _beside_a_change(case, version, matrix)),
+            place=place,
+            payload=payload_of(case, options),
+            confirmable=confirmable(repro, case, place),
         )
-        for version, device in places
-        for repro, case in targets
+        for repro, case, place in cells(targets, places, suite, named=named)
     ]
 
 
-def shard(
-    places: Sequence[tuple[str, Device]], number: int, count: int
-) -> list[tuple[str, Device]]:
+def payload_of(case: Case, options: Options) -> Payload:
+    return Payload(
+        name=case.name,
+        source=case.source,
+        env=tuple(sorted((case.env | dict(options.env)).items())),
+        timeout=options.timeout or case.timeout or DEFAULT_TIMEOUT,
+    )
+
+
+def shard(places: Sequence[Place], number: int, count: int) -> list[Place]:
     """Whole environments are dealt out in turn, so that each is built on one machine."""
     return list(places[number - 1 :: count])
-
-
-def _beside_a_change(case: Case, version: str, matrix: Matrix) -> bool:
-    if any(point.since == version for point in case.expect):
-        return True
-    later = (v for v in matrix.stable if version_key(v) > version_key(version))
-    following = next((v for v in later if applies(case, v, "cpu")), version)
-    return expectation(case, following, "cpu") != expectation(case, version, "cpu")
 
 
 @cache
 def starts_with_the_import(source: str) -> bool:
     """Whether the script would behave the same if TensorFlow and Keras were already imported."""
     # Keras loads lazily, so a setting made after `import tensorflow` can still reach it.
-    if re.search(r"\b(environ|putenv|unsetenv|importlib|sys\.(modules|path))\b", source):
+    # And the import leaves files in a home folder that is not the fork's.
+    if _FEELS_THE_IMPORT.search(source):
         return False
     try:
         with warnings.catch_warnings(action="ignore"):

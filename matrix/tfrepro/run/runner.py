@@ -1,93 +1,82 @@
 """Runs jobs: reuse what is known, build each environment, observe, and store as results arrive."""
 
 import contextlib
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Protocol
 
-from tfrepro.envs import backends, cache, installers
-from tfrepro.envs.backends import Sandbox, script_variables
-from tfrepro.envs.locks import Lock, Locks, Spec
-from tfrepro.model import Environment, Observation, Result, digest
-from tfrepro.model.verdicts import applies, expectation, judge, label
+from tfrepro.envs import cache, cuda
+from tfrepro.envs.backends import script_variables
+from tfrepro.envs.locks import Lock
+from tfrepro.model.observations import Observation, Result, Slot
+from tfrepro.model.places import Place
+from tfrepro.model.verdicts import Cell, applies, expectation, is_accident, judge, label
 from tfrepro.results.store import Store
 from tfrepro.results.suite import Suite
-from tfrepro.run import gpu, workers
-from tfrepro.run.cores import Core, Cores
+from tfrepro.run.cores import Cores
 from tfrepro.run.plan import Job, Options
-from tfrepro.util import processes, settings
-from tfrepro.util.errors import CannotRun
-from tfrepro.util.text import plural, redact
+from tfrepro.run.sandbox import Sandbox, Sandboxes
+from tfrepro.util import processes, reporter, settings
+from tfrepro.util.errors import CannotRun, remedy_for
+from tfrepro.util.scrubbing import HIDDEN, redact, shown_value
+from tfrepro.util.text import digest, plural
 
 # Raise it when a change to the worker could change an outcome: that empties the result cache.
-_REVISION = 1
+_REVISION = 2
 _IDLE_SCRIPTS = 8  # per environment: scripts that may sit waiting without holding a core
-
-
-class Progress(Protocol):
-    def note(self, text: str) -> None: ...
-
-    def finished(self, name: str) -> None: ...
 
 
 @dataclass
 class Run:
     observations: list[Observation] = field(default_factory=list)
-    cached: set[tuple[str, ...]] = field(default_factory=set)
+    cached: set[Slot] = field(default_factory=set)
     """The slots of the observations that were reused."""
     interrupted: bool = False
     unsaved: CannotRun | None = None
 
 
-@dataclass(frozen=True)
-class _Site:
-    """An open environment. Lower ranks get cores first."""
-
-    rank: int
-    lock: Lock
-    sandbox: Sandbox
-    card: str
-
-
 class Runner:
-    def __init__(
-        self, suite: Suite, options: Options, progress: Progress, results: Store | None = None
-    ) -> None:
+    def __init__(self, suite: Suite, options: Options, results: Store | None = None) -> None:
         self._options = options
-        self._progress = progress
-        self._local = suite.local
-        self._results = results
-        self._locks = Locks(suite.file("matrix/locks"), suite.matrix, progress.note)
-        self._backend = backends.create(options.backend, suite.file, progress.note)
-        self._cores = Cores(options.jobs)
+        self._local, self._results = suite.local, results
+        self._baseline = suite.baseline
+        self._sandboxes = Sandboxes(suite, options.backend)
+        self._width = options.jobs or settings.cores()
+        self._cores = Cores(self._width)
         self._recording = threading.Lock()
         self._run = Run()
         self._known: dict[tuple[str | None, str, str], Observation] = {}
         self._opened = False
+        hidden = [value for name, value in options.env if shown_value(name, value) == HIDDEN]
+        self._secrets = sorted(hidden, key=len, reverse=True)
 
     def run(self, jobs: Sequence[Job]) -> Run:
         """One observation per job, unless the run is interrupted."""
         processes.resume()
         self._run = Run()
-        versions = {job.version for job in jobs}
+        if not self._options.jobs and any(job.place.device == "gpu" for job in jobs):
+            self._width = cuda.default_jobs()
+            self._cores = Cores(self._width)
+        versions = {job.place.tensorflow for job in jobs}
         if self._options.use_cache and self._options.repeat == 1:
-            self._known = {(o.repro, o.case, o.key): o for o in self._local.read(versions)}
-        groups: dict[Spec, list[Job]] = {}
+            known = self._local.read(versions=versions)
+            self._known = {(o.repro, o.case, o.key): o for o in known}
+        groups: dict[tuple[Place, tuple[str, ...]], list[Job]] = {}
         for job in jobs:
-            if applies(job.case, job.version, job.device):
-                groups.setdefault(self._spec(job), []).append(job)
+            if applies(job.case, job.place):
+                groups.setdefault((job.place, job.case.packages), []).append(job)
             else:
                 self._record(job, self._observation(job, Result(outcome="not-applicable")), False)
 
         # One environment more than can be kept busy, so that the next installs meanwhile.
-        with ThreadPoolExecutor(min(self._options.jobs, 3) + 1) as pool:
+        with ThreadPoolExecutor(min(self._width, 3) + 1) as pool:
             try:
                 tasks = [
-                    pool.submit(self._environment, rank, spec, group)
-                    for rank, (spec, group) in enumerate(groups.items())
+                    pool.submit(self._environment, rank, group)
+                    for rank, group in enumerate(groups.values())
                 ]
                 for task in tasks:
                     task.result()
@@ -105,174 +94,166 @@ class Runner:
                     cache.trim()
         return self._run
 
-    def _spec(self, job: Job) -> Spec:
-        return Spec(
-            version=job.version,
-            device=job.device,
-            platform=self._backend.platform,
-            packages=job.packages,
-            deps=self._options.deps,
-        )
-
-    def _environment(self, rank: int, spec: Spec, jobs: list[Job]) -> None:
+    def _environment(self, rank: int, jobs: list[Job]) -> None:
+        """Run jobs that share an install. Lower ranks get cores first."""
+        place = jobs[0].place
         try:
-            self._backend.require(spec.device)
-            lock = self._locks.get(spec)
+            lock = self._sandboxes.lock(place, jobs[0].case.packages)
             jobs = [job for job in jobs if not self._reuse(job, lock)]
             if not jobs:
                 return
             self._opened = True
-            with self._backend.open(lock) as sandbox:
-                card = ""
-                if spec.device == "gpu":
-                    self._progress.note(f"probing the GPU with {spec}")
+            with self._sandboxes.open(lock) as sandbox:
+                if place.device == "gpu":
                     with self._cores.take(rank):
-                        card = gpu.probe(sandbox, dict(self._options.env))
-                self._progress.note(f"running {plural(len(jobs), 'script')} on {spec}")
-                self._run_all(_Site(rank, lock, sandbox, card), jobs)
+                        sandbox.probe(dict(self._options.env))
+                reporter.note(f"running {plural(len(jobs), 'script')} on {lock.place}")
+                self._run_all(rank, sandbox, jobs)
         except (CannotRun, OSError) as error:
             result = _not_run(error)
-            self._progress.note(f"{spec} was not run: {result.message.splitlines()[0]}")
+            reporter.note(f"{place} was not run: {result.message.splitlines()[0]}")
             for job in jobs:
                 self._record(job, self._observation(job, result))
+
+    def _judge(self, job: Job, observation: Observation) -> Cell:
+        return judge(job.repro, observation, self._baseline)
+
+    def _confirms(self, job: Job, observation: Observation) -> bool:
+        cell = self._judge(job, observation)
+        return cell.settled and cell.label in job.confirmable
 
     def _reuse(self, job: Job, lock: Lock) -> bool:
         owner = job.repro.name if job.repro else None
         known = self._known.get((owner, job.case.name, self._key(job, lock)))
         if known is None or not known.result.measured:
             return False
-        # A fork only ever confirms, and a surprising kill may have been this machine's doing.
-        killed = known.result.outcome in ("timeout", "out-of-memory") or known.result.signal == 9
-        if (known.mode == "forked" or killed) and not judge(job.repro, known).expected:
+        # The same job may have been asked for in other words, such as --env for a manifest's `env`.
+        words = self._settings(known.result)
+        same = replace(known, place=job.place, settings=words, setup=job.case.setup_hash)
+        if same.mode == "forked" and not self._confirms(job, same):
             return False
-        if known.mode == "forked" and job.fresh:
+        if is_accident(same.result) and not self._judge(job, same).expected:
             return False
-        known = replace(known, variant=self._variant(known.result), setup=job.case.setup_hash)
-        self._run.cached.add(known.slot)
-        self._record(job, known, False)
+        self._run.cached.add(same.slot)
+        self._record(job, same, new=same != known)
         return True
 
     def _key(self, job: Job, lock: Lock) -> str:
+        device = job.place.device
         return digest(
             _REVISION,
-            job.case.script_hash,
+            job.payload,
             lock.id,
-            job.device,
+            device,
             self._options.backend,
-            self._backend.identity,
-            sorted((script_variables(job.device) | dict(job.env)).items()),
-            job.timeout,
-            settings.memory_limit(job.device),
+            self._sandboxes.backend.identity(device),
+            sorted(script_variables(device).items()),
+            settings.memory_limit(device),
         )
 
-    def _run_all(self, site: _Site, jobs: list[Job]) -> None:
-        with contextlib.ExitStack() as stack:
-            server = None
-            # One import saves nothing for a single script.
-            if site.sandbox.can_fork and sum(not job.fresh for job in jobs) > 1:
-                with self._cores.take(site.rank), contextlib.suppress(CannotRun):
-                    server = stack.enter_context(workers.start(site.sandbox, {}, preload=True))
-                if server and not server.ready["preloaded"]:
-                    server = None
-            with ThreadPoolExecutor(self._options.jobs + _IDLE_SCRIPTS) as pool:
-                # An expected hang starts first, so that the wait overlaps the other scripts.
-                ordered = sorted(jobs, key=lambda job: not _should_hang(job))
-                list(pool.map(lambda job: self._job(site, job, server), ordered))
+    def _run_all(self, rank: int, sandbox: Sandbox, jobs: list[Job]) -> None:
+        if (
+            sum(bool(job.confirmable) for job in jobs) > 1
+        ):  # one import saves nothing for one script
+            with self._cores.take(rank):
+                sandbox.preload()
+        with ThreadPoolExecutor(self._width + _IDLE_SCRIPTS) as pool:
+            # An expected hang starts first, so that the wait overlaps the other scripts.
+            ordered = sorted(jobs, key=lambda job: not _should_hang(job))
+            list(pool.map(lambda job: self._job(rank, sandbox, job), ordered))
 
-    def _job(self, site: _Site, job: Job, server: workers.Worker | None) -> None:
-        if server and not job.fresh:
-            with self._cores.take(site.rank) as core:
-                observation = self._observe(site, job, server, core)
-            if judge(job.repro, observation).expected:
+    def _job(self, rank: int, sandbox: Sandbox, job: Job) -> None:
+        if sandbox.can_fork and job.confirmable:
+            observation = self._observe(rank, sandbox, job, fork=True)
+            if self._confirms(job, observation):
                 self._record(job, observation)
                 return
-        repeats = [self._fresh(site, job) for _ in range(self._options.repeat)]
+        repeats = [self._fresh(rank, sandbox, job) for _ in range(self._options.repeat)]
         distinct: dict[str, Observation] = {}
         for repeat in [item for item in repeats if item.result.measured] or repeats:
             distinct.setdefault(label(job.repro, repeat.result), repeat)
         first, *others = distinct.values()
         self._record(job, replace(first, others=tuple(other.result for other in others)))
 
-    def _fresh(self, site: _Site, job: Job) -> Observation:
+    def _fresh(self, rank: int, sandbox: Sandbox, job: Job) -> Observation:
+        observation = self._observe(rank, sandbox, job)
+        if job.place.device == "gpu" and self._width > 1:
+            # Scripts share the card, so a surprise may be a neighbour's doing.
+            cell = self._judge(job, observation)
+            if cell.expected is False or (cell.expected is None and cell.state != "ok"):
+                return self._observe(rank, sandbox, job, alone=True)
+        return observation
+
+    def _observe(
+        self, rank: int, sandbox: Sandbox, job: Job, *, fork: bool = False, alone: bool = False
+    ) -> Observation:
         try:
-            with (
-                self._cores.take(site.rank) as core,
-                workers.start(site.sandbox, dict(job.env)) as worker,
-            ):
-                return self._observe(site, job, worker, core)
+            with self._cores.take(rank, self._width if alone else 1) as core:
+                # A script that waits on the GPU looks idle, and still has the card.
+                on_idle = core.release if job.place.device == "cpu" else lambda: None
+                done = sandbox.run(job.payload, fork=fork, on_idle=on_idle)
         except (CannotRun, OSError) as error:
             return self._observation(job, _not_run(error))
-
-    def _observe(self, site: _Site, job: Job, worker: workers.Worker, core: Core) -> Observation:
-        script = workers.Script(
-            name=job.case.name,
-            source=job.case.source,
-            timeout=job.timeout,
-            memory=settings.memory_limit(job.device),
-        )
-        # A script that waits on the GPU looks idle, and still has the card.
-        result, seconds = worker.run(script, core.release if job.device == "cpu" else lambda: None)
-        ready = worker.ready
         return replace(
-            self._observation(job, result),
-            key=self._key(job, site.lock),
-            environment=Environment(
-                python=ready["python"],
-                platform=ready["platform"],
-                packages=ready["packages"],
-                lock=site.lock.id,
-                gpu=site.card,
-            ),
-            mode="forked" if ready["preloaded"] else "fresh",
-            network=ready["network"],
-            seconds=round(seconds, 2),
+            self._observation(job, self._without_secrets(job, done.result)),
+            key=self._key(job, sandbox.lock),
+            environment=done.environment,
+            mode=done.mode,
+            network=done.network,
+            seconds=done.seconds,
         )
+
+    def _without_secrets(self, job: Job, result: Result) -> Result:
+        """A script may print what it was given. Its message keeps a value that names a symptom."""
+        message, log = result.message, result.log
+        for secret in self._secrets:
+            pattern = re.compile(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])")
+            message, log = pattern.sub(HIDDEN, message), pattern.sub(HIDDEN, log)
+        hidden = replace(result, message=message, log=log)
+        return hidden if label(job.repro, hidden) == label(job.repro, result) else result
 
     def _observation(self, job: Job, result: Result) -> Observation:
         return Observation(
             repro=job.repro.name if job.repro else None,
             case=job.case.name,
-            tensorflow=job.version,
-            device=job.device,
+            place=job.place,
             backend=self._options.backend,
-            variant=self._variant(result),
+            settings=self._settings(result),
             result=result,
             script=job.case.script_hash,
             setup=job.case.setup_hash,
             time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         )
 
-    def _variant(self, result: Result) -> str:
+    def _settings(self, result: Result) -> tuple[str, ...]:
         """A limit chosen by the user is part of the result only when it was reached."""
-        flags = [self._options.variant]
         if self._options.timeout and result.outcome == "timeout":
-            flags.append(f"--timeout {self._options.timeout:g}")
-        return " ".join(filter(None, flags))
+            return (*self._options.settings, "--timeout", f"{self._options.timeout:g}")
+        return self._options.settings
 
     def _record(self, job: Job, observation: Observation, new: bool = True) -> None:
         with self._recording:
             self._run.observations.append(observation)
             for store in filter(None, (self._local if new else None, self._results)):
                 self._saving(lambda: store.add([observation]))  # noqa: B023  (called at once)
-            self._progress.finished(f"{job.name} on {job.version}")
+            reporter.finished(f"{job.name} on {job.place.tensorflow}")
 
     def _saving(self, write: Callable[[], None]) -> None:
         """A full disk must not also cost the results that can still be shown."""
         try:
             write()
         except OSError as error:
-            self._run.unsaved = CannotRun(
-                f"some results could not be saved: {error}", installers.DISK_REMEDY
-            )
+            cause = f"some results could not be saved: {error}"
+            self._run.unsaved = CannotRun(cause, remedy_for(error))
 
 
 def _should_hang(job: Job) -> bool:
-    name = expectation(job.case, job.version, job.device) or ""
+    name = expectation(job.case, job.place) or ""
     symptom = job.repro.symptoms.get(name) if job.repro else None
     return bool(symptom and symptom.timeout)
 
 
 def _not_run(error: CannotRun | OSError) -> Result:
     if isinstance(error, OSError):
-        error = installers.failure("use the cache", str(error))
+        error = CannotRun(f"could not use the cache: {error}", remedy_for(error))
     return Result(outcome="not-run", message=redact(str(error)))

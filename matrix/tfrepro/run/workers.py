@@ -7,26 +7,50 @@ import queue
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
 
-from tfrepro.envs.backends import Connection, Sandbox
-from tfrepro.model import Result
+from tfrepro.envs.backends import Connection, Launcher
+from tfrepro.model.observations import Network, Outcome, Result
+from tfrepro.model.payloads import Payload
 from tfrepro.util import processes
 from tfrepro.util.errors import CannotRun
 from tfrepro.util.text import abridge
-
-Event = dict[str, Any]
 
 _GRACE = 30  # seconds past a script's timeout after which its monitor is presumed stuck
 
 
 @dataclass(frozen=True, kw_only=True)
-class Script:
+class Request:
+    id: int
     name: str
     source: str
     timeout: float
     memory: int
+    """Bytes, or 0 where something else than the worker enforces the limit."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """A line from the worker. `ready` describes the environment, and `done` a script's end."""
+
+    event: Literal["ready", "idle", "done", "lost"]
+    id: int = 0
+    preloaded: bool = False
+    python: str = ""
+    platform: str = ""
+    packages: dict[str, str] = field(default_factory=dict)
+    network: Network = "host"
+    outcome: Outcome = "not-run"
+    type: str | None = None
+    message: str = "the process that watched the script was killed, so its outcome is unknown"
+    signal: int | None = None
+    exit_code: int | None = None
+    log: str = ""
+    seconds: float = 0.0
+
+
+_LOST = Event(event="lost")
 
 
 class Worker:
@@ -42,7 +66,7 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
         self.ready = self._inboxes[0].get()
         """The worker's account of its Python, packages and network."""
-        if self.ready["event"] != "ready":
+        if self.ready.event != "ready":
             processes.check()
             raise CannotRun(
                 f"the environment's Python did not start: {abridge(connection.errors(), 600)}",
@@ -50,46 +74,45 @@ class Worker:
             )
 
     def run(
-        self, script: Script, on_idle: Callable[[], None] = lambda: None
+        self, payload: Payload, memory: int, on_idle: Callable[[], None] = lambda: None
     ) -> tuple[Result, float]:
         """The result, and the seconds that the script took."""
         number = next(self._numbers)
         inbox = self._inboxes[number] = queue.SimpleQueue()
-        request = {
-            "id": number,
-            "name": f"{script.name}.py",
-            "source": script.source,
-            "timeout": script.timeout,
-            "memory": 0 if self._limits_memory else script.memory,
-        }
+        request = Request(
+            id=number,
+            name=f"{payload.name}.py",
+            source=payload.source,
+            timeout=payload.timeout,
+            memory=0 if self._limits_memory else memory,
+        )
         with self._sending, contextlib.suppress(OSError, ValueError):  # then the listener says so
-            self._connection.send(json.dumps(request).encode() + b"\n")
+            self._connection.send(json.dumps(asdict(request)).encode() + b"\n")
         if self._ended:
-            inbox.put({"event": "lost"})
-        event: Event = {"event": "lost"}
+            inbox.put(_LOST)
+        event = _LOST
         with contextlib.suppress(queue.Empty):
-            patience = min(script.timeout + _GRACE, threading.TIMEOUT_MAX)
-            while (event := inbox.get(timeout=patience))["event"] == "idle":
+            patience = min(payload.timeout + _GRACE, threading.TIMEOUT_MAX)
+            while (event := inbox.get(timeout=patience)).event == "idle":
                 on_idle()
         del self._inboxes[number]
-        if event.get("outcome", "not-run") == "not-run":
+        if event.outcome == "not-run":
             processes.check()
-        lost = "the process that watched the script was killed, so its outcome is unknown"
         result = Result(
-            outcome=event.get("outcome", "not-run"),
-            type=event.get("type"),
-            message=event.get("message", lost),
-            signal=event.get("signal"),
-            exit_code=event.get("exit_code"),
-            log=event.get("log", ""),
+            outcome=event.outcome,
+            type=event.type,
+            message=event.message,
+            signal=event.signal,
+            exit_code=event.exit_code,
+            log=event.log,
         )
-        killed = event["event"] != "done" or result.signal == signal.SIGKILL
+        killed = event.event != "done" or result.signal == signal.SIGKILL
         if killed and self._connection.ran_out_of_memory():
             result = Result(outcome="out-of-memory", log=result.log)
         if result.outcome == "out-of-memory":
-            limit = f"the limit is {script.memory >> 20} MiB; TFREPRO_MEMORY sets it"
+            limit = f"the limit is {memory >> 20} MiB; TFREPRO_MEMORY sets it"
             result = replace(result, message=limit)
-        return result, event.get("seconds", 0.0)
+        return result, event.seconds
 
     def _listen(self) -> None:
         pending = b""
@@ -97,19 +120,20 @@ class Worker:
             for chunk in self._connection.receive():
                 *lines, pending = (pending + chunk).split(b"\n")
                 # Other lines are what a package's start-up hook printed.
-                for event in (json.loads(line) for line in lines if line.startswith(b'{"event"')):
-                    if inbox := self._inboxes.get(event.get("id", 0)):
+                for line in (line for line in lines if line.startswith(b'{"event"')):
+                    event = Event(**json.loads(line))
+                    if inbox := self._inboxes.get(event.id):
                         inbox.put(event)
         self._ended = True
         for inbox in list(self._inboxes.values()):
-            inbox.put({"event": "lost"})
+            inbox.put(_LOST)
 
 
 @contextlib.contextmanager
-def start(sandbox: Sandbox, env: Mapping[str, str], preload: bool = False) -> Iterator[Worker]:
+def start(launcher: Launcher, env: Mapping[str, str], preload: bool = False) -> Iterator[Worker]:
     processes.check()
     with (
-        contextlib.closing(sandbox.start(env, preload)) as connection,
+        contextlib.closing(launcher.start(env, preload)) as connection,
         processes.on_stop(connection.hang_up),
     ):
-        yield Worker(connection, sandbox.limits_memory)
+        yield Worker(connection, launcher.limits_memory)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Literal
 
-from tfrepro.model import Observation, Repro, Result, minor_of
+from tfrepro.model.claims import Repro
+from tfrepro.model.observations import Observation, Result
+from tfrepro.model.places import minor_of
 from tfrepro.model.verdicts import describe, match
 from tfrepro.triage.logs import core
 from tfrepro.util.text import normalise
@@ -83,9 +85,11 @@ def bisect(
     while todo := _ends_of_minors(found) or _midpoints(found, behaviour):
         for item in observe(todo, ()):
             if item.result.measured:
-                found.tested[item.tensorflow] = item
+                found.tested[item.place.tensorflow] = item
             else:
-                found.skipped[item.tensorflow] = item.result.message or "it does not apply there"
+                found.skipped[item.place.tensorflow] = (
+                    item.result.message or "it does not apply there"
+                )
     for before, after in _differing(found, behaviour):
         kinds = (behaviour(before.result), behaviour(after.result))
         packages = _moved(before, after)
@@ -120,7 +124,9 @@ def _differing(found: Bisection, behaviour: Behaviour) -> Iterable[tuple[Observa
 def _midpoints(found: Bisection, behaviour: Behaviour) -> list[str]:
     index, points = found.candidates.index, []
     for before, after in _differing(found, behaviour):
-        between = found.candidates[index(before.tensorflow) + 1 : index(after.tensorflow)]
+        between = found.candidates[
+            index(before.place.tensorflow) + 1 : index(after.place.tensorflow)
+        ]
         if usable := [version for version in between if version not in found.skipped]:
             points.append(usable[len(usable) // 2])
     return points
@@ -150,12 +156,12 @@ def _swap(
     """Give each release the other's version of the package, and see whose behaviour follows."""
     notes, unmoved = [], False
     for own, other, version in ((after, before, versions[0]), (before, after, versions[1])):
-        result = observe([own.tensorflow], (f"{package}=={version}",))[0].result
-        trial = f"{own.tensorflow} with {package} {version}"
+        result = observe([own.place.tensorflow], (f"{package}=={version}",))[0].result
+        trial = f"{own.place.tensorflow} with {package} {version}"
         # Under --match, "no match" may only mean that the swap broke something else.
         alike = result.measured and behaviour(result) == behaviour(other.result)
         if alike and describe(result) == describe(other.result):
-            return Swap(package, "responsible", f"{trial} behaves as {other.tensorflow} does")
+            return Swap(package, "responsible", f"{trial} behaves as {other.place.tensorflow} does")
         if result.measured and Behaviour(behaviour.repro)(result) == Behaviour(behaviour.repro)(
             own.result
         ):

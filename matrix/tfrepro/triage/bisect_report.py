@@ -4,13 +4,16 @@ from dataclasses import asdict
 from typing import Any
 
 from tfrepro.catalog.releases import Matrix
-from tfrepro.model import SCHEMA, Case, Result
+from tfrepro.model.claims import Case
+from tfrepro.model.observations import Result
+from tfrepro.model.shapes import SCHEMA
 from tfrepro.model.verdicts import describe
 from tfrepro.report import markdown as md
 from tfrepro.results.table import alike
 from tfrepro.triage.bisect import Behaviour, Bisection, Change
 from tfrepro.triage.logs import core
-from tfrepro.util.text import abridge, one_line, plural, scrub
+from tfrepro.util.scrubbing import scrub
+from tfrepro.util.text import abridge, one_line, plural
 
 
 def _ending(result: Result) -> str:
@@ -21,8 +24,8 @@ def _ending(result: Result) -> str:
 def as_json(found: Bisection) -> dict[str, Any]:
     changes = [
         {
-            "before": change.before.tensorflow,
-            "after": change.after.tensorflow,
+            "before": change.before.place.tensorflow,
+            "after": change.after.place.tensorflow,
             "kind": change.kind,
             "was": _ending(change.before.result),
             "now": _ending(change.after.result),
@@ -74,7 +77,7 @@ def _change(change: Change) -> str:
         for name, (old, new) in change.packages.items()
     )
     lines = [
-        f"**{change.before.tensorflow} → {change.after.tensorflow}: {change.kind}.** "
+        f"**{change.before.place.tensorflow} → {change.after.place.tensorflow}: {change.kind}.** "
         f"From {md.code(_ending(change.before.result))} to {md.code(_ending(change.after.result))}",
         *(f"- {s.package} is {s.verdict}: {md.text(s.evidence)}." for s in change.swaps),
         f"- Versions that differ: {md.text(moved)}",

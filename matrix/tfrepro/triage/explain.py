@@ -5,10 +5,10 @@ the text and the regexes are compared with all white space and backticks taken o
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tfrepro.catalog.manifests import Catalog
-from tfrepro.model import Repro, Symptom
+from tfrepro.model.claims import Failure, Symptom
 
 _TOKEN = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|.)((?:[*+?]|\{\d*,?\d*\})\??)?", re.DOTALL)
 _DROPPED = {" ", r"\ ", r"\s", r"\n", r"\t", "`", r"\`", "^", "$", r"\b", r"\A", r"\Z"}
@@ -19,7 +19,7 @@ _CONTEXT_REACH = 6000
 
 @dataclass(frozen=True)
 class Match:
-    repro: Repro
+    repro: Failure
     symptom: Symptom
     certain: bool
     """False for a warning, which other causes may print too."""
@@ -38,18 +38,18 @@ def _squeezed_regex(pattern: str) -> re.Pattern[str]:
         return re.compile(pattern)
 
 
-def explain(catalog: Catalog, text: str) -> list[Match]:
+def explain(failures: Iterable[Failure], text: str) -> list[Match]:
     """The symptoms in text that `logs.unwrap` has cleaned, best first."""
     squeezed = _squeeze(text)
     found = (
         _match(repro, symptom, squeezed)
-        for repro in catalog.values()
+        for repro in failures
         for symptom in repro.symptoms.values()
     )
     return sorted(filter(None, found), key=lambda match: match.score, reverse=True)
 
 
-def _match(repro: Repro, symptom: Symptom, text: str) -> Match | None:
+def _match(repro: Failure, symptom: Symptom, text: str) -> Match | None:
     if symptom.message and (symptom.distinctive or symptom.context):
         hits = [h for h in _squeezed_regex(symptom.message).finditer(text) if _fits(symptom, h)]
         if hits:

@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass
 
-from tfrepro.model import version_key
+from tfrepro.model.places import version_key
 from tfrepro.util.text import normalise, printable
 
 _LARGE = 300_000

@@ -1,8 +1,11 @@
 """Failures that reach the user: each has a cause, a remedy and an exit code."""
 
 import difflib
+import errno
 from collections.abc import Iterable
 from enum import IntEnum
+
+DISK_REMEDY = "Free some space, run `tfrepro clean`, or point TFREPRO_CACHE at a larger disk."
 
 
 class Exit(IntEnum):
@@ -42,6 +45,17 @@ class InvalidFiles(BadInput):
         listing = "".join(f"\n  {problem}" for problem in problems)
         super().__init__(f"{count} in the suite:{listing}", "The formats are in docs/repros.md.")
         self.problems = problems
+
+
+def remedy_for(error: OSError) -> str:
+    """What to do about a failed file operation, by its error number and never by its wording."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DISK_REMEDY
+    if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return (
+            "Check its permissions. If it is the cache, point TFREPRO_CACHE at a writable folder."
+        )
+    return "Check the path."
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.0) -> list[str]:

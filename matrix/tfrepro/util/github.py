@@ -3,15 +3,17 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 
+from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput, CannotRun
-from tfrepro.util.text import one_line, redact
+from tfrepro.util.scrubbing import redact
+from tfrepro.util.text import one_line
 
 _ATTEMPTS = 3
 _LONGEST_WAIT = 60
@@ -19,8 +21,7 @@ _MOST_PAGES = 50
 
 
 class GitHub:
-    def __init__(self, note: Callable[[str], None] = lambda _: None) -> None:
-        self._note = note
+    def __init__(self) -> None:
         self._api = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
         self._session = requests.Session()
         self._session.headers.update(
@@ -66,7 +67,7 @@ class GitHub:
                 return
             if urlsplit(url)[:2] != urlsplit(self._api)[:2]:  # the token goes nowhere else
                 raise CannotRun("GitHub's next page is on another host", "Check GITHUB_API_URL.")
-        self._note(f"stopped after {_MOST_PAGES} pages of {path}")
+        reporter.note(f"stopped after {_MOST_PAGES} pages of {path}")
 
     def _request(self, method: str, url: str, body: dict[str, Any] | None) -> requests.Response:
         for attempt in range(1, _ATTEMPTS + 1):
@@ -84,7 +85,7 @@ class GitHub:
                 wait = attempt  # a POST may have taken effect, so it is never repeated
             if wait is None or wait > _LONGEST_WAIT or attempt == _ATTEMPTS:
                 break
-            self._note(f"GitHub answered {response.status_code}; trying again in {wait:.0f} s")
+            reporter.note(f"GitHub answered {response.status_code}; trying again in {wait:.0f} s")
             time.sleep(wait)
         raise _error(response)
 

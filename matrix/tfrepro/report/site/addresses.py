@@ -5,12 +5,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from tfrepro.model import DEVICES, Device, Observation, Repro, digest
+from tfrepro.model.claims import Repro
+from tfrepro.model.observations import Observation
+from tfrepro.model.places import DEVICES, Device, Place
 from tfrepro.model.verdicts import Cell
 from tfrepro.report import grid
 from tfrepro.results import evidence
+from tfrepro.results.history import History
 from tfrepro.results.suite import Suite
 from tfrepro.results.table import Table
+from tfrepro.util.text import digest
+
+
+def permalink(suite: Suite, past: History, place: Place) -> str:
+    """The address, under the site's root, that a comment links to."""
+    query = f"?tf={place.tensorflow}" + "&device=gpu" * (place.device == "gpu")
+    return f"{past.repro.name}/index.html{query}"
 
 
 class Edition:

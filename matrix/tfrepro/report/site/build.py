@@ -8,15 +8,15 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from tfrepro.model import digest
-from tfrepro.report import data, details, facts, grid
+from tfrepro.report import data, details, grid
 from tfrepro.report.markdown import CODE_SPAN
 from tfrepro.report.site import views
 from tfrepro.report.site.addresses import Edition
 from tfrepro.report.site.history import History, Run
 from tfrepro.util.errors import BadInput
 from tfrepro.util.files import write_atomically
-from tfrepro.util.text import scrub
+from tfrepro.util.scrubbing import scrub
+from tfrepro.util.text import digest
 
 _STATIC = Path(__file__).parent / "static"
 _RESERVED = ("assets", "evidence", "runs")

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tfrepro.model import SCHEMA, digest
-from tfrepro.report import facts
+from tfrepro.model.shapes import SCHEMA
 from tfrepro.report.site.addresses import Edition
 from tfrepro.util.errors import BadInput
 from tfrepro.util.files import write_atomically
+from tfrepro.util.text import digest
 
 _FILE = "history.json"
 _NOT_RUN = "not-run"

@@ -5,11 +5,13 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, product
 
-from tfrepro.model import DEVICES, Case, Device, Repro, Symptom, minor_of, version_key
+from tfrepro.model.claims import Case, Repro, Symptom
+from tfrepro.model.places import DEVICES, Device, minor_of, version_key
 from tfrepro.model.verdicts import Cell
-from tfrepro.report import facts, grid
+from tfrepro.report import grid
 from tfrepro.report.site.addresses import Edition
-from tfrepro.results.table import Status, alike, no_workaround_reason
+from tfrepro.results.answers import Status, no_workaround_reason
+from tfrepro.results.table import alike
 from tfrepro.util.text import normalise
 
 SIGNS = {

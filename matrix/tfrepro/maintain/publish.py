@@ -1,0 +1,119 @@
+"""Adds results to the committed ones. Everything is checked before anything is written."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tfrepro.maintain import audit
+from tfrepro.model.observations import Observation, Result
+from tfrepro.model.verdicts import Cell
+from tfrepro.report import pages
+from tfrepro.results import evidence
+from tfrepro.results.suite import Suite
+from tfrepro.results.table import Table
+from tfrepro.util import reporter
+from tfrepro.util.errors import BadInput
+from tfrepro.util.files import write_atomically
+from tfrepro.util.text import plural
+
+
+@dataclass(frozen=True)
+class Publication:
+    cells: int
+    dropped: int
+    problems: list[str]
+
+
+def publish(suite: Suite, results: Path | None, drop: bool) -> Publication:
+    suite.catalog.values()
+    old = suite.published.read()
+    new = (suite.store(results) if results else suite.local).read()
+    dropped = _check_losses(suite, old, drop)
+    old = [item for item in old if _belongs(suite, item)]
+    new = [item for item in new if _belongs(suite, item) and _says_something(suite, item)]
+    table, withheld = _proven(suite, old, new)
+    refused = _refused(table)
+    kept = [_public(table, cell) for cell in table.standard_cells()]
+    table = suite.table_of(replace(item, published=True) for item in kept)
+    files = pages.render(suite.root, table)
+    problems = [*withheld, *refused, *audit.problems(suite, table)]
+
+    suite.published.publish(kept)
+    for name, content in files.items():
+        write_atomically(suite.root / name, content)
+        reporter.note(f"wrote {name}")
+    return Publication(len(kept), dropped, problems)
+
+
+def _belongs(suite: Suite, item: Observation) -> bool:
+    if not suite.is_standard(item) or suite.catalog[item.repro or ""].draft:
+        return False
+    return suite.matrix.publishes(item.place)
+
+
+def _says_something(suite: Suite, item: Observation) -> bool:
+    """ "Not run" is kept only where the matrix says that the release cannot work."""
+    rule = suite.matrix.rule_for
+    place = item.place
+    return item.result.outcome != "not-run" or bool(
+        rule(place.tensorflow, place.device).unavailable
+    )
+
+
+def _check_losses(suite: Suite, old: list[Observation], drop: bool) -> int:
+    """How many measured cells would go. Unless told to `drop` them, any is an error."""
+    losses = Counter(
+        item.repro if suite.matrix.publishes(item.place) else "places that the matrix does not list"
+        for item in old
+        if item.result.measured and not _belongs(suite, item)
+    )
+    if damaged := sum(suite.published.damaged.values()):
+        losses["lines that cannot be read"] = damaged
+    total = sum(losses.values())
+    if total and not drop:
+        which = ", ".join(f"{count:,} of {what}" for what, count in losses.items())
+        raise BadInput(
+            f"publishing would drop {plural(total, 'measured cell')} ({which}); nothing changed",
+            "Restore what is missing and remove any `draft`, or add --drop to let them go.",
+        )
+    return total
+
+
+def _proven(
+    suite: Suite, old: list[Observation], new: list[Observation]
+) -> tuple[Table, list[str]]:
+    """The joined table, less the new forked passes that no fresh run bounds on both sides."""
+    withheld: list[audit.Fault] = []
+    while True:
+        table = suite.table_of([*old, *new])
+        unproven = {
+            cell.observation.slot: cell
+            for cell in audit.forked_ends(table)
+            if not cell.observation.published
+        }
+        if not unproven:
+            return table, audit.lines(suite.matrix, withheld)
+        why = "was not published, because only a fork has verified it; run it with --confirm"
+        withheld += [(audit.name(cell), why, cell.observation.place) for cell in unproven.values()]
+        new = [item for item in new if item.mode == "fresh" or item.slot not in unproven]
+
+
+def _refused(table: Table) -> list[str]:
+    faults = (
+        (
+            audit.name(cell),
+            f"keeps its published result over a new {other.label}",
+            cell.observation.place,
+        )
+        for cell in table.standard_cells()
+        for other in cell.beside
+        if cell.observation.published and other.settled
+    )
+    return audit.lines(table.matrix, faults)
+
+
+def _public(table: Table, cell: Cell) -> Observation:
+    item = cell.observation
+    if cell.state == "not-applicable" and not item.result.measured:
+        item = replace(item, result=Result(outcome="not-applicable"), environment=None)
+    return evidence.public(table.catalog[item.repro or ""], item)

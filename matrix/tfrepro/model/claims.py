@@ -1,0 +1,161 @@
+"""What a manifest claims. Each class is also the shape of its table in repro.toml.
+
+A field that is `GIVEN` comes from the folder, and is not a key that a manifest may set.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from tfrepro.model.places import Device, version_key
+from tfrepro.model.shapes import (
+    SCHEMA,
+    Link,
+    Many,
+    Prose,
+    Regex,
+    RequirementText,
+    Shape,
+    Specifiers,
+    VersionText,
+)
+from tfrepro.util.text import digest
+
+Role = Literal["trigger", "workaround", "myth", "control"]
+Kind = Literal["bug", "regression", "breaking-change", "by-design", "user-error"]
+Grade = Literal["crash", "silent", "clear-error"]
+Word = Annotated[str, Field(pattern=r"^\w+$")]
+Text = Annotated[Prose, Field(min_length=1)]
+
+OK = "ok"
+GIVEN = "given"
+
+
+def _known_schema(schema: int) -> int:
+    if schema != SCHEMA:
+        raise ValueError(f"this tfrepro reads schema {SCHEMA}, not {schema}; upgrade tfrepro")
+    return schema
+
+
+def _full_version(text: str) -> str:
+    """`2.3` as `2.3.0`, so that a change point and a release can be compared as strings."""
+    version = version_key(text)
+    base = ".".join(map(str, (*version.release, 0, 0)[:3]))
+    return str(version).replace(version.base_version, base, 1)
+
+
+class Symptom(Shape):
+    name: Annotated[str, GIVEN]
+    grade: Grade
+    summary: str = ""
+    type: Word | None = None
+    signal: Annotated[int, Field(gt=0)] | None = None
+    timeout: bool = False
+    message: Regex | None = None
+    distinctive: bool = True
+    context: Regex | None = None
+    pasted: Regex | None = None
+    raised_in: Regex | None = None
+
+    @model_validator(mode="after")
+    def _one_ending(self) -> Self:
+        if sum(map(bool, (self.type, self.signal, self.timeout))) != 1:
+            raise ValueError("give exactly one of type, signal and timeout")
+        return self
+
+    @property
+    def effect(self) -> Literal["hang"] | Grade:
+        """The grade as readers are told it: nobody calls a hang a crash."""
+        return "hang" if self.timeout and self.grade == "crash" else self.grade
+
+
+class ChangePoint(Shape):
+    since: Annotated[VersionText, AfterValidator(_full_version)]
+    outcome: str
+    device: Device = "cpu"
+
+
+class NoWorkaround(Shape):
+    releases: Specifiers = ""
+    reason: Text
+
+
+class Case(Shape):
+    """A script and how to run it. A loose script is a case with no role."""
+
+    name: Annotated[str, GIVEN]
+    path: Annotated[Path, GIVEN]
+    source: Annotated[str, GIVEN]
+    summary: Annotated[str, GIVEN] = ""
+    paste: Annotated[str, GIVEN] = ""
+    """The source that a reader copies from a workaround."""
+    role: Role | None
+    expect: Many[ChangePoint] = ()
+    releases: Specifiers = ""
+    device: Device | None = None
+    packages: Many[RequirementText] = ()
+    env: dict[Word, str] = Field(default_factory=dict)
+    timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    fixes: Many[str] = ()
+    cost: Prose = ""
+    snippet: Many[str] = ()
+    command: str = ""
+    """The shell command that a workaround amounts to, where it is only a pin or a variable."""
+    no_workaround: Many[NoWorkaround] = ()
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @cached_property
+    def script_hash(self) -> str:
+        return digest(self.source)
+
+    @cached_property
+    def setup_hash(self) -> str:
+        """Changes when the manifest runs the same script under other conditions."""
+        variables = tuple(sorted(self.env.items()))
+        return digest(self.packages, variables) if self.packages or variables else ""
+
+    @property
+    def paste_language(self) -> str:
+        return "sh" if self.command else "python"
+
+    @cached_property
+    def uses_keras(self) -> bool:
+        return "keras" in self.source.lower()
+
+
+class Failure(Shape):
+    """A repro without its scripts: enough to recognise its error, and much quicker to load."""
+
+    name: Annotated[str, GIVEN]
+    schema_version: Annotated[int, AfterValidator(_known_schema)] = Field(alias="schema")
+    title: Text
+    kind: Kind
+    cause: Text
+    issues: Many[Link] = ()
+    reported_on: Many[VersionText] = ()
+    draft: bool = False
+    symptoms: dict[str, Symptom] = Field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class Repro(Failure):
+    path: Annotated[Path, GIVEN]
+    cases: dict[str, Case]
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def needs_gpu(self) -> bool:
+        """Whether its triggers are expected to fail on a GPU, and never on a CPU."""
+        points = [point for case in self.with_role("trigger") for point in case.expect]
+        return {point.device for point in points if point.outcome != OK} == {"gpu"}
+
+    def with_role(self, role: Role) -> list[Case]:
+        return [case for case in self.cases.values() if case.role == role]

@@ -1,0 +1,38 @@
+"""A run as JUnit, for test dashboards."""
+
+from itertools import groupby
+from xml.etree import ElementTree
+
+from tfrepro.report import details
+from tfrepro.results.table import Table
+from tfrepro.util.scrubbing import scrub
+
+
+def junit(table: Table) -> str:
+    """A changed outcome is a failure, a cell that did not run is an error, and neither passes."""
+    root = ElementTree.Element("testsuites", name="tfrepro")
+    for name, cells in groupby(table.cells, lambda cell: cell.observation.repro or "scripts"):
+        suite = ElementTree.SubElement(root, "testsuite", name=name)
+        for cell in cells:
+            item = cell.observation
+            title = scrub(details.cell_name(item))
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=name, name=title, time=str(item.seconds)
+            )
+            seen = scrub(details.observed(table, cell))
+            if cell.expected is False:
+                message = f"expected {cell.expectation}, observed {seen}"
+                ElementTree.SubElement(case, "failure", message=message).text = scrub(
+                    item.result.log
+                )
+            elif cell.state == "not-run":
+                ElementTree.SubElement(case, "error", message=seen)
+            elif cell.expected is None:
+                why = "no expectation" if cell.settled else cell.state
+                ElementTree.SubElement(case, "skipped", message=why)
+    counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for element in (root, *root):
+        for attribute, tag in counted.items():
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"

@@ -1,0 +1,180 @@
+"""All that is said of one repro at one place. Every report shows an `Answer`, and adds no fact."""
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from tfrepro.model.claims import Case, Repro, Symptom
+from tfrepro.model.observations import Environment
+from tfrepro.model.places import Place, in_releases
+from tfrepro.model.verdicts import NO_IMPORT, Cell
+from tfrepro.results.table import Table
+
+# A whole repro at one place, worst first.
+Status = Literal[
+    "crash",
+    "hang",
+    "silent",
+    "clear-error",
+    "blocked",
+    "unmatched",
+    "conflict",
+    "flaky",
+    "stale",
+    "not-run",
+    "ok",
+    "not-applicable",
+]
+STATUSES: tuple[Status, ...] = get_args(Status)
+FAILING = STATUSES[:4]
+UNMEASURED: tuple[Status, ...] = ("stale", "not-run", "not-applicable")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A script that shows a named symptom."""
+
+    case: Case
+    symptom: Symptom
+    cell: Cell
+    workarounds: tuple[Case, ...] = ()
+    """Those verified for this trigger."""
+    no_workaround: str | None = None
+    """The manifest's reason why it has none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    repro: Repro
+    place: Place
+    status: Status
+    """The worst that any trigger does. It is `ok` only if every trigger was seen to pass."""
+    cells: tuple[Cell, ...]
+    """The current results, triggers first. Empty where nothing was measured."""
+    failures: tuple[Finding, ...]
+    myths: tuple[Finding, ...]
+    """Advice that was seen to fail here."""
+    unknown: tuple[Case, ...]
+    """The cases that apply, and have no current result."""
+
+    @property
+    def measured(self) -> bool:
+        """Whether some trigger, as it is now, has run here."""
+        return bool(self.cells) and self.cells[0].case in self.repro.with_role("trigger")
+
+    @property
+    def environment(self) -> Environment | None:
+        """The install itself, in preference to one with a case's extra packages."""
+        cells = sorted(self.cells, key=lambda cell: bool(cell.case and cell.case.packages))
+        return next(filter(None, (cell.observation.environment for cell in cells)), None)
+
+    @property
+    def keras(self) -> str | None:
+        return self.place.keras or (self.environment.keras if self.environment else None)
+
+    @property
+    def day(self) -> str:
+        """When it was last measured."""
+        return max((cell.observation.time[:10] for cell in self.cells), default="")
+
+    @property
+    def local(self) -> bool:
+        """Whether some of it rests on a result that only this machine has."""
+        return any(cell.local for cell in self.cells)
+
+    @property
+    def beside(self) -> list[Cell]:
+        """Results that say something else, and did not replace the ones used."""
+        return [other for cell in self.cells for other in cell.beside]
+
+    @property
+    def symptoms(self) -> list[Symptom]:
+        """Worst first."""
+        seen = {finding.symptom.name for finding in self.failures}
+        found = [symptom for name, symptom in self.repro.symptoms.items() if name in seen]
+        return sorted(found, key=lambda symptom: FAILING.index(symptom.effect))
+
+    @property
+    def blocked(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.state == "blocked"]
+
+    @property
+    def imports(self) -> bool:
+        """False where TensorFlow was seen not to import."""
+        return not any(cell.label == NO_IMPORT for cell in self.blocked)
+
+    def workarounds(self, triggers: Collection[str] | None = None) -> list[Case]:
+        """Those verified here, for some triggers or for any. The one that fixes most is first."""
+        fixed = [
+            case.name
+            for finding in self.failures
+            if triggers is None or finding.case.name in triggers
+            for case in finding.workarounds
+        ]
+        cases = [case for name, case in self.repro.cases.items() if name in fixed]
+        return sorted(cases, key=lambda case: -fixed.count(case.name))
+
+    def not_covered(self, workaround: Case) -> list[Case]:
+        """The triggers that fail here, and that it does not fix."""
+        return [finding.case for finding in self.failures if workaround not in finding.workarounds]
+
+    def showing(self, symptom: Symptom) -> set[str]:
+        """The triggers with this symptom. A myth stands for the triggers that it claims to fix."""
+        return {
+            name
+            for cell in self.cells
+            if cell.case and cell.state == "symptom" and cell.label == symptom.name
+            for name in (cell.case.name, *cell.case.fixes)
+        }
+
+    @property
+    def behaviour(self) -> tuple[object, ...]:
+        """Equal for two places where a reader would be told the same."""
+        failures = [(f.case.name, f.symptom.name, f.workarounds) for f in self.failures]
+        blocked = {cell.label for cell in self.blocked}
+        return (self.status, *failures, *sorted(blocked))
+
+    @property
+    def command(self) -> str:
+        """Measures it."""
+        return run_command(self.repro.name, self.place)
+
+
+def run_command(target: str, place: Place, *settings: str) -> str:
+    words = ["tfrepro", "run", target]
+    words += [] if place.installed else ["--tf", place.tensorflow]
+    words += ["--device", "gpu"] if place.device == "gpu" else []
+    return f"{shlex.join(words)} {place.flags(*settings)}".rstrip()
+
+
+def no_workaround_reason(case: Case, version: str) -> str | None:
+    reasons = (item.reason for item in case.no_workaround if in_releases(item.releases, version))
+    return next(reasons, None)
+
+
+def answer(table: Table, repro: Repro, place: Place) -> Answer:
+    cases = sorted(repro.cases.values(), key=lambda case: case.role != "trigger")
+    states = {case.name: table.state(repro, case, place) for case in cases}
+    cells = [cell for case in cases if (cell := table.get(repro, case, place)) and cell.current]
+    passing = [case for case in cases if case.role == "workaround" and states[case.name] == "ok"]
+    failures, myths = [], []
+    for cell in cells:
+        if cell.state == "symptom" and (case := cell.case) and cell.symptom:
+            if case.role == "trigger":
+                fixes = tuple(fix for fix in passing if case.name in fix.fixes)
+                reason = None if fixes else no_workaround_reason(case, place.tensorflow)
+                failures.append(Finding(case, cell.symptom, cell, fixes, reason))
+            elif case.role == "myth":
+                myths.append(Finding(case, cell.symptom, cell))
+    seen: set[str] = {finding.symptom.effect for finding in failures}
+    seen.update(states[case.name] for case in cases if case.role == "trigger")
+    return Answer(
+        repro=repro,
+        place=place,
+        status=next((status for status in STATUSES if status in seen), "not-applicable"),
+        cells=tuple(cells),
+        failures=tuple(failures),
+        myths=tuple(myths),
+        unknown=tuple(case for case in cases if states[case.name] in ("stale", "not-run")),
+    )

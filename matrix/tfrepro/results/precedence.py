@@ -1,0 +1,71 @@
+"""The one rule for which of two observations of a cell wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tfrepro.model.verdicts import Cell, is_accident
+
+
+def wins(challenger: Cell, holder: Cell) -> bool:
+    """Whether `challenger` replaces `holder`. On a tie it does, so give the later line second."""
+    new, old = challenger.observation, holder.observation
+    alike = _conditions(challenger) == _conditions(holder)
+    if old.published and holder.settled and not new.published:
+        if not (challenger.settled and alike and new.time > old.time):
+            return False
+    elif new.published and challenger.settled and not old.published:
+        return not wins(holder, challenger)
+    if standing(challenger) != standing(holder):
+        return standing(challenger) > standing(holder)
+    if alike and challenger.settled and holder.settled and new.mode != old.mode:
+        return new.mode == "fresh"  # a fork only ever confirms
+    if new.backend != old.backend:
+        return new.backend == "venv"
+    return new.time >= old.time
+
+
+def standing(cell: Cell) -> tuple[bool, ...]:
+    """What counts before time does. Results of equal standing that disagree are a conflict."""
+    item = cell.observation
+    return (
+        item.result.measured,
+        cell.state != "stale",
+        not cell.other_lock,
+        cell.settled or not is_accident(item.result),
+        bool(item.time),  # a plan's placeholder for a lost shard has none
+    )
+
+
+def _conditions(cell: Cell) -> tuple[str, ...]:
+    item, environment = cell.observation, cell.observation.environment
+    installed = (environment.lock, environment.platform) if environment else ()
+    return (item.script, item.setup, item.backend, *installed)
+
+
+def choose(rivals: Sequence[Cell]) -> Cell:
+    """The winner, with the current results that say something else beside it."""
+    winner = rivals[0]
+    for rival in rivals[1:]:
+        winner = rival if wins(rival, winner) else winner
+    if len(rivals) == 1:
+        return winner
+    beside = [rival for rival in rivals if disagree(rival, winner)]
+    # This machine's earlier tries are history. A published result, or a later try, is news.
+    time = winner.observation.time
+    news = [
+        rival
+        for rival in beside
+        if rival.observation.published != winner.observation.published
+        or rival.observation.time > time
+    ]
+    return replace(winner, beside=tuple(news)) if news else winner
+
+
+def disagree(one: Cell, other: Cell) -> bool:
+    return one.current and other.current and (one.state, one.label) != (other.state, other.label)
+
+
+def in_conflict(cell: Cell, others: Sequence[Cell]) -> Cell:
+    results = tuple(other.observation.result for other in others)
+    item = replace(cell.observation, others=cell.observation.others + results, conflict=True)
+    return replace(cell, observation=item, state="conflict", expected=False)
