@@ -87,7 +87,14 @@ def cli(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests. Takes pytest's arguments."""
-    session.run(tools(session, "test") / "python", "-m", "pytest", *session.posargs)
+    session.run(
+        tools(session, "test") / "python",
+        "-m",
+        "pytest",
+        "--numprocesses=auto",
+        "--dist=loadfile",
+        *session.posargs,
+    )
 
 
 @nox.session

@@ -69,7 +69,13 @@ def test_fresh_and_confirm_do_not_reuse_a_fork(project):
     project("run", "--tf", "all")
     cells = project("run", "--tf", "all", "--confirm", "--json").cells
     fresh = [key for key, cell in cells.items() if cell["mode"] == "fresh"]
-    assert fresh == [("trigger", "2.1.0"), ("trigger", "2.1.2"), ("trigger", "2.2.0"), ("fix", "2.2.0"), ("fix", "2.3.0")]
+    assert fresh == [
+        ("trigger", "2.1.0"),
+        ("trigger", "2.1.2"),
+        ("trigger", "2.2.0"),
+        ("fix", "2.2.0"),
+        ("fix", "2.3.0"),
+    ]
     assert {c["mode"] for c in project("run", "--fresh", "--json").cells.values()} == {"fresh"}
 
 

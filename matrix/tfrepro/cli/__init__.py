@@ -5,7 +5,7 @@ folders below, and prints what comes back. Errors become a message and an exit c
 """
 
 import gc
-import importlib
+import importlib.util
 import io
 import os
 import signal
@@ -21,17 +21,21 @@ from tfrepro.util.errors import BadInput, CannotRun, Exit, TfreproError, remedy_
 # Each command's module. Only that of the command in use is loaded, so that quick ones stay quick.
 COMMANDS = {
     "explain": "explain",
+    "api": "api",
+    "check": "check",
     "run": "run",
     "table": "table",
     "comment": "comment",
     "list": "listing",
     "site": "site",
     "bisect": "bisect",
+    "reduce": "reduce",
     "new": "new",
     "bless": "maintain",
     "lock": "maintain",
     "merge": "maintain",
     "publish": "maintain",
+    "index": "index",
     "doctor": "machine",
     "clean": "machine",
     "ci": "ci",
@@ -66,7 +70,7 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in names:
+    for name in filter(lambda n: importlib.util.find_spec(f"tfrepro.cli.{COMMANDS[n]}"), names):
         module = importlib.import_module(f"tfrepro.cli.{COMMANDS[name]}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)

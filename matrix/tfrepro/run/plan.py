@@ -140,8 +140,10 @@ def make_jobs(
     @cache
     def needs_proof(repro: Repro, case: Case, series: Series) -> Container[Place]:
         def expected(case: Case, place: Place) -> str | None:
-            included = belongs(case, place, suite.matrix)
-            return suite.baseline.expectation(repro, case, place) if included else None
+            if not belongs(case, place, suite.matrix):
+                return None
+            # Before a series has a baseline, the release day's outcome is the best guess.
+            return suite.baseline.expectation(repro, case, place) or expectation(case, place)
 
         return proof.must_be_fresh(repro, case, series, suite.matrix.places(series), expected)
 
