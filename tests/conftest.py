@@ -68,23 +68,25 @@ def index():
 
 
 @pytest.fixture
-def project(tmp_path, index):
-    """A suite with the repro `demo`, and a cache that holds this Python as its interpreter."""
-    prefix = tmp_path / f"cache/pythons/python-{PYTHON}"
-    (prefix / "bin").mkdir(parents=True)
-    (prefix / "bin/python").symlink_to(Path(sys.executable).resolve())
-    (prefix / ".tfrepro-ready").touch()
-    made = Project(
-        tmp_path / "suite",
-        tmp_path / "cache",
-        UV_DEFAULT_INDEX=index.url,
-        UV_HTTP_RETRIES="0",
-        TFREPRO_CACHE_BUDGET="50G",
-    )
+def folder(tmp_path, monkeypatch):
+    """A suite with the repro `demo`, and nothing to run it with."""
+    monkeypatch.setenv("TFREPRO_CACHE", str(tmp_path / "cache"))
+    made = Project(tmp_path / "suite", tmp_path / "cache")
     made.write("matrix/matrix.toml", MATRIX)
     (made.root / "matrix/locks").mkdir()
     made.add_demo()
     return made
+
+
+@pytest.fixture
+def project(tmp_path, index, folder):
+    """That suite with an index, and a cache that holds this Python as its interpreter."""
+    prefix = tmp_path / f"cache/pythons/python-{PYTHON}"
+    (prefix / "bin").mkdir(parents=True)
+    (prefix / "bin/python").symlink_to(Path(sys.executable).resolve())
+    (prefix / ".tfrepro-ready").touch()
+    folder.env.update(UV_DEFAULT_INDEX=index.url, UV_HTTP_RETRIES="0", TFREPRO_CACHE_BUDGET="50G")
+    return folder
 
 
 @pytest.fixture

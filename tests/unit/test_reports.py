@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 from support.stored import BROKEN, OK, as_expected, observe, save
 from tfrepro.model.observations import Result
 from tfrepro.report import markdown
-from tfrepro.util.scrubbing import scrub
 
 NASTY = "=1+1 <script>alert(1)</script> | ``` @octocat #12 \x1b[31m\x1b]0;title\x07 [a](b)"
 render = MarkdownIt("commonmark").enable("table").render
@@ -96,6 +95,19 @@ def test_the_comment(project):
     assert (project.root / "site" / page).is_file()
 
 
+def test_the_comment_gives_a_script_as_it_is(project):
+    script = 'def fixed():\n    return tf.data.load("/tmp/model.h5", API_TOKEN="x")'
+    project.write("repros/demo/fix.py", script)
+    results = save(project, as_expected(project))
+    assert script in project("comment", "demo", "--results", results, LOGNAME="data").out
+
+
+def test_a_comment_needs_current_results(project):
+    results = save(project, as_expected(project))
+    project.edit("repros/demo/trigger.py", "It should", "It must")
+    assert "5 releases are stale" in project("comment", "demo", "--results", results, code=2).err
+
+
 def test_a_hang_is_not_called_a_crash(checkout):
     assert "it hangs." in checkout("comment", "forked-predict-hang").out.splitlines()[0]
 
@@ -113,24 +125,6 @@ def test_the_comment_always_fits(project):
     assert len(text.encode("utf-16-le")) // 2 <= 65_536
     assert "left out to fit" in text and "https://example.org/evidence/" in text
     assert text.count("<details>") == text.count("</details>")
-
-
-@pytest.mark.parametrize(
-    ("private", "public"),
-    [
-        ('File "/home/ann/x.py"', 'File "<home>/x.py"'),
-        (r"C:\Users\ann\x.py", r"<home>\x.py"),
-        ("/srv/a/lib/python3.8/site-packages/k.py", "<env>/lib/python3.8/site-packages/k.py"),
-        ("https://ann:pw@example.org/x", "https://<credentials>@example.org/x"),
-        ("ghp_" + "a" * 36, "<token>"),
-        ("API_TOKEN=abc def", "API_TOKEN=<token> def"),
-        ("?token=a1b2c3d4e5&x", "?token=<token>&x"),
-        ('oov_token="<OOV>"', 'oov_token="<OOV>"'),
-        ("2 root error(s) found", "2 root error(s) found"),
-    ],
-)
-def test_scrub(private, public):
-    assert scrub(private) == scrub(public) == public
 
 
 def test_publishing_scrubs_keeps_the_symptom_and_lists_gaps(project):

@@ -4,22 +4,22 @@ from tfrepro.catalog import manifests
 from tfrepro.util.errors import InvalidFiles
 
 
-def problems(project):
+def problems(folder):
     with pytest.raises(InvalidFiles) as caught:
-        manifests.Catalog(project.root / "repros").values()
+        manifests.Catalog(folder.root / "repros").values()
     return caught.value.problems
 
 
-def test_every_problem_is_reported_at_once_by_file_and_key(project):
+def test_every_problem_is_reported_at_once_by_file_and_key(folder):
     manifest = "repros/demo/repro.toml"
-    project.edit(manifest, "kind =", "knid =")
-    project.edit(manifest, "broken pipe dream", "unclosed (")
-    project.edit(manifest, '["trigger"]', '["triger"]')
-    project.edit(manifest, 'outcome = "broken"', 'outcome = "borken"')
-    project.write("repros/demo/orphan.py", "")
-    (project.root / "repros/demo/fix.py").unlink()
-    project.write("repros/other/repro.toml", "= nonsense")
-    found = "\n".join(problems(project))
+    folder.edit(manifest, "kind =", "knid =")
+    folder.edit(manifest, "broken pipe dream", "unclosed (")
+    folder.edit(manifest, '["trigger"]', '["triger"]')
+    folder.edit(manifest, 'outcome = "broken"', 'outcome = "borken"')
+    folder.write("repros/demo/orphan.py", "")
+    (folder.root / "repros/demo/fix.py").unlink()
+    folder.write("repros/other/repro.toml", "= nonsense")
+    found = "\n".join(problems(folder))
     for text in (
         "knid: unknown key; did you mean kind?",
         "kind: this key is required",
@@ -48,17 +48,17 @@ def test_every_problem_is_reported_at_once_by_file_and_key(project):
         ("cost =", "timeout = 0\ncost =", "greater than 0"),
     ],
 )
-def test_one_problem(project, old, new, said):
-    project.edit("repros/demo/repro.toml", old, new)
-    (problem,) = problems(project)
+def test_one_problem(folder, old, new, said):
+    folder.edit("repros/demo/repro.toml", old, new)
+    (problem,) = problems(folder)
     assert said in problem
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_saved_on_windows_are_the_same_repro(project, encoding):
-    before = manifests.Catalog(project.root / "repros")["demo"]
+def test_files_saved_on_windows_are_the_same_repro(folder, encoding):
+    before = manifests.Catalog(folder.root / "repros")["demo"]
     for path in before.path.iterdir():
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
-    after = manifests.Catalog(project.root / "repros")["demo"]
+    after = manifests.Catalog(folder.root / "repros")["demo"]
     assert after.cases == before.cases
     assert after.cases["fix"].paste == "def fixed():\n    return tf.__version__"

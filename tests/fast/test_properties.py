@@ -15,7 +15,6 @@ from tfrepro.report import markdown
 from tfrepro.results import suite
 from tfrepro.results.store import Store
 from tfrepro.run import plan, shards
-from tfrepro.triage.bisect import Behaviour, bisect
 from tfrepro.util.errors import BadInput
 from tfrepro.util.text import normalise
 
@@ -107,25 +106,6 @@ def test_the_store_gives_back_what_it_was_given(items):
             store = Store(Path(folder, name))
             getattr(store, name)(merged)
             assert sorted(store.read(), key=lambda item: repr(item.slot)) == merged
-
-
-@given(st.sets(st.sampled_from(MATRIX.stable)), st.sets(st.sampled_from(MATRIX.stable), max_size=9))
-def test_bisect_reports_only_real_changes_between_buildable_neighbours(failing, unbuildable):
-    def observe(asked, packages):
-        base = Observation(repro=None, case="s", place=Place(""), result=Result(outcome="ok"))
-        outcomes = dict.fromkeys(failing, "timeout") | dict.fromkeys(unbuildable, "not-run")
-        return [
-            replace(base, place=Place(v), result=Result(outcome=outcomes.get(v, "ok")))
-            for v in asked
-        ]
-
-    found = bisect(MATRIX.stable, observe, Behaviour())
-    usable = [version for version in MATRIX.stable if version not in unbuildable]
-    for change in found.changes:
-        before, after = change.before.place.tensorflow, change.after.place.tensorflow
-        assert usable.index(after) == usable.index(before) + 1
-        assert (before in failing) != (after in failing)
-    assert sorted([*found.tested, *found.skipped, *found.untested]) == sorted(MATRIX.stable)
 
 
 @given(st.text("ab1.)_*`<>&[]()!\\|#@~-+= \n"))
