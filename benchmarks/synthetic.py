@@ -1,5 +1,8 @@
 """A made-up suite and results of any size. They time the reports and are never evidence."""
 
+import re
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from tfrepro.model.observations import Environment, Observation, Result
@@ -23,8 +26,8 @@ fixes = {triggers}
 """
 
 
-def write(root: Path, cases: int) -> Path:
-    """Write the suite under `root`, and return its results folder."""
+def write(root: Path, cases: int) -> None:
+    """Write the suite and its published results under `root`."""
     versions = suite.find().matrix.stable
     triggers = [f"case_{number}" for number in range(1, _CASES_PER_REPRO)]
     for index in range(cases // _CASES_PER_REPRO):
@@ -60,11 +63,30 @@ def write(root: Path, cases: int) -> Path:
                         time="2000-01-01T00:00:00Z",
                     )
                 )
-    Store(root / "results").replace(observations)
-    return root / "results"
+    Store(root / "matrix/results").publish(observations)
+
+
+def tenfold(root: Path) -> None:
+    """The real catalog and results, and nine copies whose symptoms no real error matches."""
+    real = suite.find()
+    for repro in real.catalog.values():
+        shutil.copytree(repro.path, root / "repros" / repro.name)
+        for number in range(9):
+            copy = shutil.copytree(repro.path, root / "repros" / f"{repro.name}-{number}")
+            manifest = (copy / "repro.toml").read_text(encoding="utf-8")
+            unlike = re.sub(
+                r"""(?m)^((?:message|pasted) = ['"]+)""", rf"\1copy {number} ", manifest
+            )
+            (copy / "repro.toml").write_text(unlike, encoding="utf-8")
+    items = real.published.read()
+    copies = [replace(item, repro=f"{item.repro}-{n}") for n in range(9) for item in items]
+    Store(root / "matrix/results").publish(items + copies)
 
 
 if __name__ == "__main__":
     import sys
 
-    write(Path(sys.argv[1]), int(sys.argv[2]))
+    if sys.argv[2] == "tenfold":
+        tenfold(Path(sys.argv[1]))
+    else:
+        write(Path(sys.argv[1]), int(sys.argv[2]))
