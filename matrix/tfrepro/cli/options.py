@@ -5,16 +5,20 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from packaging.requirements import InvalidRequirement, Requirement
 from typer import Option
 
+from tfrepro.catalog import requirements as listings
 from tfrepro.catalog.releases import is_tensorflow
 from tfrepro.model.places import SERIES, TODAY, BackendName, Device, Series
 from tfrepro.results import suite
-from tfrepro.util import settings
+from tfrepro.util import reporter, settings
 from tfrepro.util.errors import BadInput
+
+if TYPE_CHECKING:
+    from tfrepro.run.places import Selection
 
 SuiteOption = Annotated[
     Path | None,
@@ -36,7 +40,28 @@ BackendOption = Annotated[BackendName, Option("--backend", help="Where scripts r
 DeviceOption = Annotated[Device, Option("--device", help="A GPU must pass a probe first.")]
 With = Annotated[
     list[str] | None,
-    Option("--with", metavar="REQUIREMENT", help="Add a package, or override a locked one."),
+    Option(
+        "--with",
+        metavar="REQUIREMENT",
+        help="Add a package or your own ./folder, or override a locked package.",
+    ),
+]
+Python = Annotated[
+    str | None, Option("--python", metavar="X.Y", help="Default: the one that suits the release.")
+]
+Requirements = Annotated[
+    Path | None,
+    Option(
+        "--requirements",
+        metavar="FILE",
+        help="A reporter's packages: pip freeze, pip list, conda list or requirements.txt.",
+    ),
+]
+Installed = Annotated[
+    str | None,
+    Option(
+        "--installed", metavar="PYTHON", help="Use this interpreter and its packages as they are."
+    ),
 ]
 Env = Annotated[
     list[str] | None, Option("--env", metavar="NAME=VALUE", help="Set a variable for the scripts.")
@@ -73,6 +98,69 @@ BaseUrl = Annotated[
 
 def open_suite(folder: Path | None) -> suite.Suite:
     return suite.find(folder)
+
+
+def selection(
+    *,
+    tf: Sequence[str] | None = None,
+    keras: Sequence[str] | None = None,
+    series: Sequence[str] | None = None,
+    device: Device = "cpu",
+    backend: BackendName = "venv",
+    deps: str = "release-day",
+    with_: Sequence[str] | None = None,
+    python: str | None = None,
+    requirements: Path | None = None,
+    installed: str | None = None,
+) -> "Selection":
+    """Check the flags that choose installs, as they were typed."""
+    from tfrepro.run.places import Selection  # the commands that only read start faster without
+
+    building = {
+        **{"--tf": tf, "--keras": keras, "--series": series, "--deps": day(deps), "--with": with_},
+        **{"--python": python, "--requirements": requirements},
+        "--backend docker": backend == "docker",
+    }
+    if installed is not None and (given := [flag for flag, value in building.items() if value]):
+        raise BadInput(
+            f"--installed uses an interpreter as it is, so {given[0]} cannot apply",
+            "Leave one out. To vary an install, give its `pip freeze` to --requirements.",
+        )
+    if installed == "":
+        raise BadInput("--installed is empty", "Give an interpreter, such as .venv/bin/python.")
+    return Selection(
+        tf=tf or [],
+        keras=keras or [],
+        series=_series(series),
+        device=device,
+        backend=backend,
+        as_of=day(deps),
+        pins=_pins(with_),
+        python=_python(python),
+        listing=_listing(requirements) if requirements else None,
+        installed=installed or "",
+    )
+
+
+def _python(text: str | None) -> str:
+    if text is None:
+        return ""
+    found = re.fullmatch(r"(?:python ?)?3\.(\d+)(\.\d+)?", text.strip().lower())
+    if not found or int(found[1]) < 7:
+        raise BadInput(
+            f"--python {text!r} is not a Python version from 3.7 on",
+            "Write it like 3.10. For an interpreter that you already have, use --installed.",
+        )
+    if found[2]:
+        reporter.note(f"--python chooses a minor version, so this is the newest 3.{found[1]}")
+    return f"3.{int(found[1])}"
+
+
+def _listing(path: Path) -> listings.Listing:
+    listing = listings.read(path)
+    for reason, lines in listing.set_aside.items():
+        reporter.warn(f"set aside ({reason}): {', '.join(lines)}")
+    return listing
 
 
 def requirements(texts: Sequence[str] | None) -> tuple[str, ...]:
@@ -123,6 +211,9 @@ def series(names: Sequence[str] | None) -> list[Series]:
     for name in wanted.difference(SERIES, ["all"]):
         raise BadInput(f"there is no series {name!r}", f"Choose from {', '.join(SERIES)} and all.")
     return [name for name in SERIES if wanted & {name, "all"}]
+
+
+_series, _pins = series, requirements  # `selection` has parameters of those names
 
 
 def seconds(timeout: float | None) -> float | None:

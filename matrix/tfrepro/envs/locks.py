@@ -84,7 +84,7 @@ class Locks:
     def committed_id(self, place: Place) -> str | None:
         return Lock(place, _read(self.path(place))).id if self.is_committed(place) else None
 
-    def get(self, place: Place) -> Lock:
+    def get(self, place: Place, *, wheels_only: bool = False) -> Lock:
         """The committed lock if there is one; else one resolved now and kept in the cache."""
         rule = self._rule(place)
         path = self.path(place)

@@ -1,12 +1,14 @@
 """Turns the flags that choose installs into places."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from tfrepro.catalog.releases import Matrix
-from tfrepro.envs import index
-from tfrepro.model.places import SERIES, Device, Place, Series
+from tfrepro.catalog.requirements import Listing
+from tfrepro.envs import index, installed
+from tfrepro.model.places import SERIES, BackendName, Device, Place, Series, version_key
 from tfrepro.util.errors import BadInput, CannotRun
 
 
@@ -20,10 +22,21 @@ class Selection:
     device: Device = "cpu"
     as_of: str = ""
     pins: tuple[str, ...] = ()
+    python: str = ""
+    listing: Listing | None = None
+    """A reporter's packages. Its TensorFlow and Python count where no flag names them."""
+    installed: str = ""
+    backend: BackendName = "venv"
 
 
 def select(matrix: Matrix, chosen: Selection) -> list[Place]:
     """Oldest first."""
+    if chosen.installed:
+        found = installed.inspect(chosen.installed)
+        return [Place(found.tensorflow, chosen.device, installed=found.executable)]
+    listing = chosen.listing
+    if listing and listing.tensorflow is not None and not chosen.tf and not chosen.series:
+        chosen = replace(chosen, tf=[_as_pip_would(matrix, listing.tensorflow)])
     if chosen.series:
         places = _published(matrix, chosen)
     elif chosen.keras and not chosen.tf:
@@ -34,9 +47,24 @@ def select(matrix: Matrix, chosen: Selection) -> list[Place]:
         keras = list(keras_releases(matrix, chosen.keras)) if chosen.keras else [""]
         places = [Place(version, keras=other) for version in versions for other in keras]
     return [
-        replace(place, device=chosen.device, pins=chosen.pins, as_of=chosen.as_of or place.as_of)
+        replace(
+            place,
+            device=chosen.device,
+            pins=chosen.pins,
+            as_of=chosen.as_of or place.as_of,
+            python=chosen.python or (listing.python if listing else ""),
+            requirements=listing.requirements if listing else (),
+        )
         for place in places
     ]
+
+
+def _as_pip_would(matrix: Matrix, specifiers: str) -> str:
+    """The release that a requirement on TensorFlow installs: the one named, or the newest."""
+    if exact := re.fullmatch(r"===?([^*,]+)", specifiers):
+        version = version_key(exact[1])
+        return version.public if len(version.release) > 2 else f"{version.base_version}.0"
+    return matrix.select([specifiers or "latest"])[-1]
 
 
 def _published(matrix: Matrix, chosen: Selection) -> list[Place]:

@@ -1,0 +1,147 @@
+"""An interpreter that the user already has. It is read and run, and never written to."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion
+
+from tfrepro.catalog.requirements import BUILDS
+from tfrepro.model.places import version_key
+from tfrepro.util.errors import BadInput
+from tfrepro.util.text import digest, one_line
+
+_REMEDY = "Give the Python that has your TensorFlow, as in --installed .venv/bin/python."
+_MARK = "tfrepro:"
+# Any Python can run this, so that one that is too old is told so.
+_QUESTION = (
+    "import sys; del sys.path[0]; import json, platform, site; "
+    f"print('\\n{_MARK}' + json.dumps([sys.executable, platform.python_version(), "
+    "sys.path, site.USER_BASE if site.ENABLE_USER_SITE else '']))"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interpreter:
+    executable: str
+    python: str
+    tensorflow: str
+    packages: dict[str, str]
+    folders: tuple[str, ...]
+    """Where it imports from, the sources of editable installs included."""
+    user_base: str
+    """Where `pip install --user` puts packages, if this interpreter looks there."""
+
+    @property
+    def keras(self) -> str | None:
+        return self.packages.get("keras") or self.packages.get("keras-nightly")
+
+    def has(self, requirement: Requirement) -> bool:
+        if requirement.marker and not requirement.marker.evaluate(
+            {"python_full_version": self.python, "python_version": self.python.rpartition(".")[0]}
+        ):
+            return True
+        version = self.packages.get(canonicalize_name(requirement.name))
+        return version is not None and requirement.specifier.contains(version, prereleases=True)
+
+    def fingerprint(self) -> str:
+        """Changes with any file that it could import, even one that was patched by hand."""
+        seen: set[str] = set()
+        return digest(sorted(stamp for folder in self.folders for stamp in _stamps(folder, seen)))
+
+
+def inspect(python: str) -> Interpreter:
+    """Read an interpreter, given by its path, its command or its environment's folder.
+
+    It imports none of its packages, and takes a fraction of a second.
+    """
+    path = Path(python).expanduser()
+    command = shutil.which(path / "bin/python" if path.is_dir() else os.path.expanduser(python))
+    if not command:
+        raise BadInput(f"there is no Python at {python!r}", _REMEDY)
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    env.pop("PYTHONSAFEPATH", None)
+    try:
+        answer = subprocess.run(
+            [command, "-B", "-c", _QUESTION],
+            env=env,
+            input="",
+            capture_output=True,
+            errors="replace",
+            timeout=60,
+            check=False,
+        )
+        line = answer.stdout.rpartition(f"\n{_MARK}")[2].partition("\n")[0]
+        if not line.startswith('["'):
+            raise OSError(one_line(answer.stderr, 200) or "it gave no answer")
+        executable, version, folders, user_base = json.loads(line)
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise BadInput(f"{python} is not a Python that starts: {error}", _REMEDY) from None
+    if tuple(map(int, version.split(".")[:2])) < (3, 7):
+        raise BadInput(f"{python} is Python {version}", "Scripts need Python 3.7 or later.")
+    packages: dict[str, str] = {}
+    for found in metadata.distributions(path=list(folders)):
+        details = found.metadata
+        if details and details.get("Name") and details.get("Version"):
+            packages.setdefault(canonicalize_name(details["Name"]), details["Version"])
+            folders += _editable_source(found)
+    return Interpreter(
+        executable=os.path.abspath(executable),
+        python=version,
+        tensorflow=_tensorflow(python, packages),
+        packages=dict(sorted(packages.items())),
+        folders=tuple(dict.fromkeys(folders)),
+        user_base=user_base,
+    )
+
+
+def _tensorflow(python: str, packages: dict[str, str]) -> str:
+    builds = {name: packages[name] for name in BUILDS if name in packages}
+    if not builds:
+        raise BadInput(f"{python} has no TensorFlow", _REMEDY)
+    try:
+        versions = {version_key(version).public for version in builds.values()}
+    except InvalidVersion as error:
+        raise BadInput(f"{python} has a TensorFlow with an {error}", _REMEDY) from None
+    listed = " and ".join(f"{name} {version}" for name, version in builds.items())
+    if len(versions) > 1:
+        raise BadInput(
+            f"{python} has {listed}, which overwrite each other's files",
+            "Uninstall them all, and install one.",
+        )
+    if version_key(version := versions.pop()).major < 2:
+        raise BadInput(f"{python} has {listed}", "tfrepro measures TensorFlow 2 and later.")
+    return version
+
+
+def _editable_source(distribution: metadata.Distribution) -> list[str]:
+    with contextlib.suppress(ValueError, KeyError):
+        origin = json.loads(distribution.read_text("direct_url.json") or "")
+        if origin["dir_info"]["editable"]:
+            return [unquote(urlsplit(origin["url"]).path)]
+    return []
+
+
+def _stamps(folder: str, seen: set[str]) -> Iterator[tuple[str, int, int]]:
+    """The size and time of each file. Bytecode is left out: the user's own runs write it."""
+    if (real := os.path.realpath(folder)) in seen:
+        return
+    seen.add(real)
+    with contextlib.suppress(OSError), os.scandir(folder) as listing:
+        for item in listing:
+            if item.name == "__pycache__" or item.name.startswith("."):
+                continue
+            if item.is_dir():
+                yield from _stamps(item.path, seen)
+            elif item.is_file():
+                status = item.stat()
+                yield item.path, status.st_size, status.st_mtime_ns
