@@ -14,6 +14,7 @@ from tfrepro.catalog.manifests import Catalog
 from tfrepro.model.claims import Case, Repro
 from tfrepro.model.payloads import DEFAULT_TIMEOUT, Payload
 from tfrepro.model.places import TODAY, BackendName, Place, Series
+from tfrepro.model.verdicts import expectation
 from tfrepro.results import proof
 from tfrepro.results.suite import Suite
 from tfrepro.results.table import belongs
