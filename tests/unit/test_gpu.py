@@ -16,7 +16,7 @@ from tfrepro.run.runner import Runner
 def run_on_gpu(project, monkeypatch):
     for name in ("TFREPRO_CACHE", "UV_DEFAULT_INDEX"):
         monkeypatch.setenv(name, project.env[name])
-    monkeypatch.setattr(cuda, "require", lambda _: None)
+    monkeypatch.setattr(cuda, "card", lambda: cuda.Card("Card", "7.5", 16 << 30, "1"))
     found, options = suite.find(project.root), plan.Options()
     targets = plan.choose_targets(found.catalog, [], trusted=False)
     jobs = plan.make_jobs(targets, [Place("2.3.0", "gpu")], options, found)

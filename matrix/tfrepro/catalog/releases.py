@@ -41,7 +41,11 @@ class Rule(Shape):
     requirement: RequirementText | None = None
     conda: list[str] | None = None
     libraries: list[str] | None = None
+    cards: Specifiers | None = None
+    """The compute capabilities that the CUDA stack can run on."""
     packages: list[RequirementText] | None = None
+    late: list[str] | None = None
+    """The names of packages that may be newer than the date that limits all others."""
     overrides: list[RequirementText] | None = None
     as_of: date | None = None
     unavailable: str | None = None
@@ -155,7 +159,11 @@ class Matrix(Shape):
         chosen: set[str] = set()
         for selector in selectors or ["default"]:
             if re.match(r"\s*[<>=!~]", selector):
-                chosen.update(_in_range(selector, self.stable))
+                if lookup and "dev" in selector.lower():
+                    builds = sorted(lookup(True), key=version_key)
+                    chosen.update(_in_range(selector, builds, " The index deletes old nightlies."))
+                else:
+                    chosen.update(_in_range(selector, self.stable))
                 continue
             names = selector.replace(",", " ").lower().split()
             if not names:
@@ -260,7 +268,7 @@ def _spans(versions: Iterable[str], listed: list[str]) -> list[str]:
     return [s[0] if len(s) == 1 else f"{s[0]}–{s[-1]}" for s in spans if s]
 
 
-def _in_range(selector: str, known: list[str]) -> list[str]:
+def _in_range(selector: str, known: list[str], hint: str = "") -> list[str]:
     try:
         specifiers = SpecifierSet(selector)
     except InvalidSpecifier:
@@ -268,10 +276,10 @@ def _in_range(selector: str, known: list[str]) -> list[str]:
             f"{selector!r} is not a specifier set",
             "Write it like '>=2.14,<2.18', and put named releases in a --tf of their own.",
         ) from None
-    found = [version for version in known if version in specifiers]
+    found = [version for version in known if specifiers.contains(version, prereleases=True)]
     if not found:
         span = f"{known[0]} to {known[-1]}" if known else "nowhere"
-        raise BadInput(f"no release matches {selector!r}", f"The releases run from {span}.")
+        raise BadInput(f"no release matches {selector!r}", f"The releases run from {span}.{hint}")
     return found
 
 

@@ -2,19 +2,25 @@
 
 import contextlib
 import json
+import os
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import docker
+from docker.context import ContextAPI
+from docker.context.config import get_current_context_name
 from docker.errors import NotFound
 from docker.types import DeviceRequest, LogConfig
 from docker.utils import kwargs_from_env
 from docker.utils.socket import frames_iter
 
+from tfrepro.envs import cuda
 from tfrepro.envs.backends import script_variables
 from tfrepro.envs.images import ENGINE_ERRORS, Images
 from tfrepro.envs.locks import Lock
@@ -26,16 +32,50 @@ from tfrepro.util.text import digest, one_line
 LABEL = "tfrepro.worker"
 _PROCESSES = 4096  # threads count, and TensorFlow starts several for each core
 _STDOUT = 1
+_CARD_QUERY = "--query-gpu=name,compute_cap,memory.total,driver_version"
+_CARD_ANSWER = re.compile(r"(.+), (\d+\.\d+), (?:(\d+) MiB|\[.*\]), (\S+)")
 
 
 def connect() -> docker.APIClient:
+    """The engine that `docker` itself would use: DOCKER_HOST, or else the current context."""
+    where = ""
     try:
-        return docker.APIClient(version="auto", timeout=900, max_pool_size=128, **kwargs_from_env())
+        address = kwargs_from_env()
+        if "base_url" not in address and (context := _context()).name != "default":
+            address = {"base_url": context.Host, "tls": context.TLSConfig}
+            where = f" at {context.Host} (context {context.name})"
+        return docker.APIClient(version="auto", timeout=900, max_pool_size=128, **address)
     except ENGINE_ERRORS as error:
         raise CannotRun(
-            f"no Docker engine answers: {one_line(str(error), 200)}",
-            "Start Docker or set DOCKER_HOST, or use --backend venv.",
+            f"no Docker engine answers{where}: {one_line(str(error), 200)}",
+            "Start Docker, choose an engine with `docker context use` or DOCKER_HOST, "
+            "or use --backend venv.",
         ) from None
+
+
+def _context() -> Any:
+    """A context that cannot be read is an error: the default engine may be another machine's."""
+    name = os.environ.get("DOCKER_CONTEXT") or get_current_context_name() or "default"
+    remedy = "Choose one that `docker context ls` lists with `docker context use`."
+    try:
+        context = ContextAPI.get_context(name)
+    except Exception as error:  # the SDK raises nothing narrower for a damaged file
+        cause = f"the Docker context {name!r} is damaged: {one_line(str(error), 200)}"
+        raise CannotRun(cause, remedy) from None
+    if context is None:
+        raise CannotRun(f"there is no Docker context {name!r}", remedy)
+    return context
+
+
+def _chosen_cards() -> DeviceRequest:
+    """The cards that CUDA_VISIBLE_DEVICES names. As in CUDA, the list ends at an invalid entry."""
+    if cuda.VISIBLE not in os.environ:
+        return DeviceRequest(count=-1, capabilities=[["gpu"]])
+    entries = map(str.strip, os.environ[cuda.VISIBLE].split(","))
+    cards = list(takewhile(re.compile(r"\d+|(GPU|MIG)-\S+").fullmatch, entries))
+    if not cards:
+        raise cuda.hidden()
+    return DeviceRequest(device_ids=cards, capabilities=[["gpu"]])
 
 
 @contextlib.contextmanager
@@ -53,7 +93,7 @@ class DockerBackend:
 
     def __init__(self, find: Callable[[str], Path]) -> None:
         self._find = find
-        self._has_gpu = False
+        self._card: cuda.Card | None = None
 
     @cached_property
     def _api(self) -> docker.APIClient:
@@ -64,6 +104,8 @@ class DockerBackend:
         return Images(self._api, self._find)
 
     def identity(self, device: Device) -> str:
+        if device == "gpu":
+            return f"{self._recipes} {self.card()} {os.environ.get(cuda.VISIBLE)}"
         return self._recipes
 
     @cached_property
@@ -73,22 +115,39 @@ class DockerBackend:
 
     def require(self, place: Place) -> None:
         _ = self._recipes
-        if place.device == "gpu" and not self._has_gpu:
+        if place.device == "gpu":
+            self.card()
+
+    def card(self) -> cuda.Card:
+        """Asked in the base image, which is cheaper than finding out after a build of gigabytes."""
+        if self._card is None:
+            cards = _chosen_cards()
+            _ = self._recipes
             try:
-                # Cheaper than finding out after a build of several gigabytes.
-                Container(self._api, self._images.base, ["cat"], {}, "gpu", with_card=True).close()
+                self._card = _ask_for_the_card(self._api, self._images.base, cards)
             except CannotRun as error:
                 raise CannotRun(
                     f"no usable GPU: {error.cause}",
-                    "Install the NVIDIA driver and Container Toolkit, or use --device cpu.",
+                    "Install a current NVIDIA driver and the Container Toolkit, "
+                    "or use --device cpu.",
                 ) from None
-            self._has_gpu = True
+        return self._card
 
     @contextlib.contextmanager
     def open(self, lock: Lock) -> Iterator["Image"]:
         with _engine_errors():
             tag = self._images.ensure(lock)
-        yield Image(self._api, tag, lock.place.device, self._has_gpu)
+        with_card = self._card and lock.place.device == "gpu"  # `doctor` opens one without
+        yield Image(self._api, tag, lock.place.device, _chosen_cards() if with_card else None)
+
+
+def _ask_for_the_card(api: docker.APIClient, image: str, cards: DeviceRequest) -> cuda.Card:
+    command = ["nvidia-smi", _CARD_QUERY, "--format=csv,noheader"]
+    with contextlib.closing(Container(api, image, command, {}, "gpu", cards)) as container:
+        answer = b"".join(container.receive()).decode(errors="replace")
+    if not (found := _CARD_ANSWER.search(answer)):
+        raise CannotRun(f"nvidia-smi said: {one_line(answer + container.errors(), 300)}")
+    return cuda.Card(found[1], found[2], int(found[3] or 0) << 20, found[4])
 
 
 @dataclass(frozen=True)
@@ -96,7 +155,7 @@ class Image:
     api: docker.APIClient
     tag: str
     device: Device
-    with_card: bool
+    cards: DeviceRequest | None
     can_fork = False  # the engine's limits, and its word on memory, are per container
     limits_memory = True
 
@@ -105,9 +164,13 @@ class Image:
         worker = (processes.GUEST / "worker.py").read_text(encoding="utf-8")
         command = ["python", "-c", worker, json.dumps({"isolate": False, "preload": preload})]
         env = {**script_variables(self.device), **env}
-        with_card = self.with_card and self.device == "gpu"
-        volumes = ["tfrepro-cuda-kernels:/opt/tfrepro/kernels"] if with_card else []
-        return Container(self.api, self.tag, command, env, self.device, with_card, volumes)
+        volumes = []
+        if self.cards:
+            env.setdefault(
+                "CUDA_DEVICE_ORDER", "PCI_BUS_ID"
+            )  # so GPU:0 is the card that `card` saw
+            volumes.append("tfrepro-cuda-kernels:/opt/tfrepro/kernels")
+        return Container(self.api, self.tag, command, env, self.device, self.cards, volumes)
 
 
 class Container:
@@ -120,7 +183,7 @@ class Container:
         command: list[str],
         env: Mapping[str, str],
         device: Device,
-        with_card: bool,
+        cards: DeviceRequest | None,
         volumes: Sequence[str] = (),
     ) -> None:
         self._api = api
@@ -141,7 +204,7 @@ class Container:
                 shm_size="512m",
                 tmpfs={"/tmp": "rw,exec,nosuid,nodev,mode=1777"},
                 log_config=LogConfig(type="none"),
-                device_requests=[DeviceRequest(count=-1, capabilities=[["gpu"]])] * with_card,
+                device_requests=[cards] if cards else [],
                 binds=list(volumes),
             )
             self._id = api.create_container(

@@ -1,9 +1,12 @@
 """Runs a command and kills its process group when stdin closes. Executed, never imported.
 
-stdin closes however the parent ends, `kill -9` included, so no installer outlives a run.
+The first line of stdin has the command's variables, as JSON: they may hold secrets, which
+arguments would show to everyone. stdin closes however the parent ends, `kill -9` included, so no
+installer outlives a run.
 """
 
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -12,7 +15,13 @@ import threading
 
 
 def main() -> None:
-    child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, start_new_session=True)
+    env = json.loads(sys.stdin.buffer.readline())
+    try:
+        child = subprocess.Popen(
+            sys.argv[1:], stdin=subprocess.DEVNULL, env=env, start_new_session=True
+        )
+    except OSError as error:
+        sys.exit(f"{sys.argv[1]} could not be started: {error.strerror}")
 
     def watch() -> None:
         os.read(0, 1)

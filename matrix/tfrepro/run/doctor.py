@@ -15,6 +15,8 @@ from tfrepro.util import processes, settings
 from tfrepro.util.errors import DISK_REMEDY, CannotRun
 from tfrepro.util.settings import GIB
 
+_WORKS = {"libdevice": "is where XLA looks", "ptxas": "compiles a kernel"}
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -39,7 +41,9 @@ def machine(suite: Suite) -> Iterator[Finding]:
             return f"Docker engine {connect().version()['Version']}"
         backend.require(Place(suite.matrix.stable[-1], device))
         if device == "gpu":
-            return "a driver is present; each environment is still probed before it counts"
+            card = backend.card()
+            able = ", ".join(suite.matrix.ranges(gpu.releases_for(suite.matrix, card))) or "none"
+            return f"{card}\nIts releases: {able}. Each is still probed before it counts."
         locked = backend.platform == LOCKED_PLATFORM
         return f"{backend.platform}, " + (
             "with committed locks" if locked else "resolved on demand"
@@ -88,6 +92,8 @@ def environment(suite: Suite, name: BackendName, version: str, device: Device) -
             if device == "gpu":
                 wanted = suite.matrix.rule_for(version, device).libraries or []
                 for library, problem in gpu.load_libraries(sandbox, wanted).items():
-                    yield Finding(library, "no" if problem else "yes", problem or "loads")
+                    yield Finding(
+                        library, "no" if problem else "yes", problem or _WORKS.get(library, "loads")
+                    )
     except (CannotRun, OSError) as error:
         yield Finding(str(place), "no", str(error))

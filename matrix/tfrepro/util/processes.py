@@ -1,6 +1,7 @@
 """Child processes that end with the run, and the switch that ends them on Ctrl-C."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -49,20 +50,24 @@ def resume() -> None:
 def run(
     command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
-    """Run a tool to its end, capturing its output."""
+    """Run a tool to its end with exactly the variables `env`, capturing its output."""
     reading, writing = os.pipe()
     tethered = [sys.executable, "-I", "-S", GUEST / "tether.py", *command]
-    with open(reading, "rb") as stdin, open(writing, "wb") as lifeline, on_stop(lifeline.close):
-        finished = subprocess.run(
+    with open(reading, "rb") as stdin, open(writing, "wb", 0) as lifeline, on_stop(lifeline.close):
+        # The tether keeps this process's variables, without which a relocated Python cannot start.
+        tether = subprocess.Popen(
             tethered,
             stdin=stdin,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            env=env,
             cwd=cwd,
             start_new_session=True,
-            check=False,
         )
+        stdin.close()
+        with contextlib.suppress(OSError, ValueError):  # it has ended, or the run was stopped
+            lifeline.write(json.dumps(dict(env)).encode() + b"\n")
+        out, err = tether.communicate()
     check()
-    return finished
+    return subprocess.CompletedProcess(command, tether.returncode, out, err)
