@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from fnmatch import fnmatch
 from xml.etree import ElementTree
 
 import pytest
@@ -39,6 +40,30 @@ def test_three_shards_merge_to_one_run_and_a_lost_one_fails(project, shards):
     assert (junit.get("tests"), junit.get("errors"), junit.get("failures")) == ("14", "4", "0")
     project("merge", "plan", "--results", "none", code=3)
     project("merge", shards[2], "--results", "part")  # a late shard fills its gap
+
+
+def test_the_schedule_refreshes_today_and_finds_a_new_keras(project):
+    """The index has Keras 2.0 from 2020, 3.0 from 2024 and 4.0 from 2025."""
+    matrix = (project.root / "matrix/matrix.toml").read_text().partition("[releases]")[0]
+    listed = '[releases]\n"2.3.0" = 2020-05-01\n[keras]\n"3.0" = 2024-01-01\n'
+    project.write("matrix/matrix.toml", f"today = 2023-01-01\n{matrix}{listed}")
+    project.edit("repros/demo/trigger.py", '>= "2.2"', '>= "2.2" and tf.keras.__version__ != "3.0"')
+    project("run", "--series", "today,keras", "--fresh")
+    project("publish", code=1)  # the release day is not measured
+
+    jobs = project("ci", "plan", "--results", "plan", "--tf", "all").json["cpu"]
+    assert [job["name"] for job in jobs] == ["cpu-1", "today-1", "keras-1", "keras-2"]
+    for job, code in zip(jobs, [0, 1, 0, 1], strict=True):
+        project("run", *shlex.split(job["args"]), "--results", job["name"], code=code)
+    project("merge", "plan", *(job["name"] for job in jobs), "--results", "merged", code=1)
+    report = project("ci", "report", "--results", "merged", code=1).out
+    assert "2 changed or unsettled, 0 not run" in report
+    assert "dependencies of 2023-01-01: keras 2.0 → 3.0." in report
+    assert "with Keras 3.0, dependencies of 2024-01-01: keras 3.0 → 4.0." in report
+
+    project("merge", "plan", "cpu-1", "keras-1", "--results", "part", code=3)
+    report = project("ci", "report", "--results", "part", code=3).out
+    assert "on Keras 4.0; today's install of 2.3: no shard reported" in report
 
 
 def test_conflicting_results_are_both_kept(project):
@@ -79,6 +104,22 @@ def test_one_tracking_issue_is_updated_in_place(project, tmp_path):
     assert states == [[], ["open"], ["open"], ["closed"], ["open"]]
     assert "demo/trigger on 2.3.0" in issues[0]["body"]
     assert "demo/trigger on 2.3.0" in summary.read_text()
+
+
+def test_a_gpu_report_leaves_the_cpus_issue_alone(project):
+    calls = []
+
+    def github(method, path, headers, body):
+        calls.append((method, body and json.loads(body)))
+        theirs = {"number": 1, "body": "<!-- tfrepro: tracking issue -->"}
+        return 200, {}, [theirs] if method == "GET" else {"number": 2}
+
+    save(project, [observe(project, "trigger", "2.3.0", OK, device="gpu")], "gpu")
+    with serve(github) as url:
+        env = {"GITHUB_API_URL": url, "GITHUB_TOKEN": "t"}
+        project("ci", "report", "--results", "gpu", "--issue", "o/r", code=1, **env)
+    assert [method for method, _ in calls] == ["GET", "POST"]
+    assert "GPU matrix" in calls[1][1]["title"]
 
 
 def git(folder, *arguments):
@@ -126,3 +167,20 @@ def test_self_hosted_runners_get_no_pull_request_and_no_write_token():
     (gpu,) = [job for job in scheduled["jobs"].values() if "self-hosted" in job["runs-on"]]
     assert "permissions" not in gpu
     assert "token" not in str(gpu).lower() and "secrets" not in str(gpu)
+
+
+def test_the_cpu_report_waits_for_no_gpu_and_finds_a_lone_artifact():
+    jobs = workflow("scheduled.yml")["jobs"]
+
+    def inputs(job, action):
+        return [step["with"] for step in jobs[job]["steps"] if action in step.get("uses", "")]
+
+    uploads = [item for job in ("plan", "cpu", "gpu") for item in inputs(job, "upload-artifact")]
+    for report, runs in {"report": "cpu", "gpu-report": "gpu"}.items():
+        assert jobs[report]["needs"] == ["plan", runs]
+        (download,) = inputs(report, "download-artifact")
+        assert download["merge-multiple"]  # so one artifact unpacks as several do
+        fetched = [item for item in uploads if fnmatch(item["name"], download["pattern"])]
+        assert fetched[1:] == inputs(runs, "upload-artifact") and "plan" in fetched[0]["name"]
+    (upload,), (deploy,) = inputs("site", "upload-pages"), inputs("site", "deploy-pages")
+    assert "run_attempt" in upload["name"] and deploy["artifact_name"] == upload["name"]

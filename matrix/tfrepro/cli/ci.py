@@ -16,6 +16,7 @@ from tfrepro.model.places import BackendName
 from tfrepro.model.verdicts import exit_code
 from tfrepro.report import markdown, summary
 from tfrepro.report.junit import junit as as_junit
+from tfrepro.run import gpu
 from tfrepro.run.places import Selection
 from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput
@@ -43,14 +44,19 @@ def plan(
     gpu_tf: Annotated[str, Option(help="The GPU releases.")] = "minors,new,nightly",
     gpu_shards: Annotated[int, Option(min=0)] = 0,
     gpu_backend: Annotated[BackendName, Option()] = "venv",
+    gpu_results: Annotated[
+        Path | None, Option(metavar="DIR", help="The GPU's plan, if it is reported on its own.")
+    ] = None,
     suite: opt.SuiteOption = None,
 ) -> None:
     """Print the job matrix, and set the step's outputs `cpu` and `gpu`."""
     found = opt.open_suite(suite)
-    on_gpu = Selection(tf=[gpu_tf], device="gpu")
+    on_gpu, gpu_plan = Selection(tf=[gpu_tf], device="gpu"), gpu_results or results
     matrix = {
         "cpu": schedule.cpu_jobs(found, targets or [], tf, shards, results),
-        "gpu": schedule.jobs(found, targets or [], on_gpu, gpu_backend, gpu_shards, results, "gpu"),
+        "gpu": schedule.jobs(
+            found, targets or [], on_gpu, gpu_backend, gpu_shards, gpu_plan, "gpu"
+        ),
     }
     print(json.dumps(matrix))
     _append("GITHUB_OUTPUT", "".join(f"{key}={json.dumps(jobs)}\n" for key, jobs in matrix.items()))
@@ -77,7 +83,7 @@ def report(
     ] = None,
     suite: opt.SuiteOption = None,
 ) -> None:
-    """Print what changed, and add it to the job summary. Exits as `run` would."""
+    """Print what changed, and add it to the job summary. Exits as `merge` would."""
     if issue is not None and not re.fullmatch(r"[\w.-]+/[\w.-]+", issue):
         raise BadInput(f"--issue {issue!r} is not a repository", "Write it as OWNER/REPO.")
     found = opt.open_suite(suite)
@@ -96,5 +102,6 @@ def report(
         from tfrepro.util.github import GitHub
 
         attention = any(map(summary.needs_attention, table.cells))
-        reporter.note(tracking.update(GitHub(), issue, changes, attention))
-    raise typer.Exit(exit_code(table.cells))
+        gpu_only = all(cell.observation.place.device == "gpu" for cell in table.cells)
+        reporter.note(tracking.update(GitHub(), issue, changes, attention, gpu_only))
+    raise typer.Exit(exit_code(filter(gpu.counts, table.cells)))

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from tfrepro.report import details
 from tfrepro.results.table import Table
+from tfrepro.run import gpu
 from tfrepro.util.scrubbing import scrub
 
 
@@ -26,7 +27,8 @@ def junit(table: Table) -> str:
                     item.result.log
                 )
             elif cell.state == "not-run":
-                ElementTree.SubElement(case, "error", message=seen)
+                kind = "error" if gpu.counts(cell) else "skipped"
+                ElementTree.SubElement(case, kind, message=seen)
             elif cell.expected is None:
                 why = "no expectation" if cell.settled else cell.state
                 ElementTree.SubElement(case, "skipped", message=why)

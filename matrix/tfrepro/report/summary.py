@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+from tfrepro.catalog.releases import Matrix
+from tfrepro.model.places import Place
 from tfrepro.model.verdicts import Cell
-from tfrepro.report import details
+from tfrepro.report import details, words
 from tfrepro.report import markdown as md
+from tfrepro.results.history import Track
 from tfrepro.results.suite import Suite
 from tfrepro.results.table import Table
+from tfrepro.run import gpu
 from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import one_line, plural
 
@@ -14,7 +18,8 @@ _ROWS_PER_PART = 50
 
 
 def needs_attention(cell: Cell) -> bool:
-    return cell.expected is False or cell.state in ("not-run", "flaky", "stale")
+    unsettled = cell.state in ("not-run", "flaky", "stale")
+    return cell.expected is False or (unsettled and gpu.counts(cell))
 
 
 def markdown(suite: Suite, table: Table, limit: int) -> str:
@@ -26,12 +31,9 @@ def markdown(suite: Suite, table: Table, limit: int) -> str:
         f"{len(changed)} changed or unsettled, {missing} not run.**"
     ]
     for reason, cells in not_run.items():
-        devices = "/".join(sorted({cell.observation.place.device.upper() for cell in cells}))
-        releases = ", ".join(
-            table.matrix.ranges(cell.observation.place.tensorflow for cell in cells)
-        )
+        where = _where(table.matrix, cells)
         why = md.text(scrub(one_line(reason, 300)))
-        parts.append(f"Not run: {plural(len(cells), 'cell')} on {releases} ({devices}): {why}")
+        parts.append(f"Not run: {plural(len(cells), 'cell')} on {md.text(where)}: {why}")
     parts += _moved(suite, changed)
     rows = [
         [
@@ -46,6 +48,13 @@ def markdown(suite: Suite, table: Table, limit: int) -> str:
         heading = ["Cell", "Expected", "Observed", "Rerun"]
         parts.append(md.rows(heading, rows[start : start + _ROWS_PER_PART]))
     return md.within(parts, limit)
+
+
+def _where(matrix: Matrix, cells: list[Cell]) -> str:
+    tracks: dict[Track, list[Place]] = {}
+    for place in dict.fromkeys(cell.observation.place for cell in cells):
+        tracks.setdefault((matrix.series(place) or "release-day", place.device), []).append(place)
+    return words.where(tracks, matrix)
 
 
 def _moved(suite: Suite, changed: list[Cell]) -> Iterator[str]:
