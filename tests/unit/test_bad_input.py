@@ -46,9 +46,8 @@ def test_a_bad_setting(project):
 
 def test_a_platform_with_no_wheel_is_sent_to_containers(project, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", project.env["UV_DEFAULT_INDEX"])
-    monkeypatch.setattr(locks, "platform_tags", lambda: ["linux_riscv64"])
     spec = Place("2.2.0", platform="linux-riscv64")
-    with pytest.raises(CannotRun, match=r"(?s)no wheel for linux-riscv64.*--backend docker"):
+    with pytest.raises(CannotRun, match=r"(?s)no wheel for linux-riscv64.*--backend docker.*AVX"):
         locks.Locks(project.root, suite.find(project.root).matrix).resolve(spec)
 
 

@@ -11,7 +11,7 @@ from typer import Option
 
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
-from tfrepro.envs import cache, index
+from tfrepro.envs import cache, index, projects
 from tfrepro.model.places import Device
 from tfrepro.run import doctor as checks
 from tfrepro.util import reporter, settings
@@ -72,6 +72,7 @@ def clean(
         cache.clear_downloads()
     if not tf:
         shutil.rmtree(root / "logs", ignore_errors=True)
+        shutil.rmtree(projects.folder_of_wheels(), ignore_errors=True)
     if results:
         found.local.replace(
             o for o in found.local.read() if not f"{o.place.tensorflow}-".startswith(prefixes)

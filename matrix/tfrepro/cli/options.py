@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import unquote, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 from typer import Option
 
 from tfrepro.catalog import requirements as listings
 from tfrepro.catalog.releases import is_tensorflow
+from tfrepro.envs import projects
 from tfrepro.model.places import SERIES, TODAY, BackendName, Device, Series
 from tfrepro.results import suite
 from tfrepro.util import reporter, settings
@@ -86,7 +88,12 @@ Timeout = Annotated[
     float | None, Option(metavar="SECONDS", help="Per script. Default: the case's own, or 120.")
 ]
 Jobs = Annotated[
-    int | None, Option(min=1, metavar="N", help="Scripts at once. Default: the cores; 1 on a GPU.")
+    int | None,
+    Option(
+        min=1,
+        metavar="N",
+        help="Scripts at once. Default: the cores; on a GPU, up to 8 by its memory.",
+    ),
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Rerun what is already known.")]
 Trust = Annotated[bool, Option("--trust", help="Let a draft run outside a container.")]
@@ -164,19 +171,27 @@ def _listing(path: Path) -> listings.Listing:
 
 
 def requirements(texts: Sequence[str] | None) -> tuple[str, ...]:
-    parsed = []
-    for text in texts or []:
-        try:
-            parsed.append(Requirement(text))
-        except InvalidRequirement:
-            raise BadInput(
-                f"--with {text!r} is not a requirement", "Write it like h5py==3.1.0 or 'ray[data]'."
-            ) from None
-        if is_tensorflow(parsed[-1]):
-            raise BadInput(
-                f"--with {text} would mislabel the results", "Choose releases with --tf."
-            )
-    return tuple(sorted(set(map(str, parsed))))
+    return tuple(sorted({_pin(text.strip()) for text in texts or []}))
+
+
+def _pin(text: str) -> str:
+    if re.match(r"[./~]|[^@:;]*/|[^@:;]*\.whl$", text):
+        return projects.pin(text)
+    try:
+        parsed = Requirement(text)
+    except InvalidRequirement:
+        raise BadInput(
+            f"--with {text!r} is not a requirement",
+            "Write it like h5py==3.1.0, 'ray[data]' or ./folder.",
+        ) from None
+    if is_tensorflow(parsed):
+        raise BadInput(f"--with {text} would mislabel the results", "Choose releases with --tf.")
+    if parsed.url and parsed.url.startswith("file:") and not parsed.url.endswith((".gz", ".zip")):
+        extras = f"[{','.join(sorted(parsed.extras))}]" if parsed.extras else ""
+        return projects.pin(unquote(urlsplit(parsed.url).path) + extras)
+    if any(Path(parsed.name, file).is_file() for file in ("pyproject.toml", "setup.py")):
+        reporter.note(f"--with {text} comes from the index; for the folder, write ./{parsed.name}")
+    return str(parsed)
 
 
 def variables(texts: Sequence[str] | None) -> tuple[tuple[str, str], ...]:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
+from tfrepro.envs import cuda
 from tfrepro.envs.locks import Lock
 from tfrepro.model.places import BackendName, Device, Place
 
@@ -53,6 +54,9 @@ class Backend(Protocol):
 
     def identity(self, device: Device) -> str:
         """What else than the lock could change a result here, such as a base image or a card."""
+
+    def card(self) -> cuda.Card:
+        """The GPU that scripts would get. Raises `CannotRun` if there is none."""
 
     def require(self, place: Place) -> None:
         """Raise `CannotRun`, before anything is built, if nothing at `place` could run."""

@@ -1,8 +1,9 @@
-"""The user's package index: where it is, and which TensorFlow wheels it has."""
+"""The user's package index: where it is, and which files it has."""
 
 import configparser
 import contextlib
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Iterator
@@ -10,10 +11,11 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import platformdirs
 from packaging.tags import Tag
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
 from tfrepro.model.places import version_key
 from tfrepro.util import settings
@@ -29,16 +31,34 @@ UNREACHABLE_REMEDY = (
 
 
 @dataclass(frozen=True)
-class Wheel:
+class File:
+    version: str
     tags: frozenset[Tag]
+    """Empty for a source package."""
     uploaded: date | None
+    yanked: bool
 
 
 def configured_url() -> str | None:
     """The index that uv or pip would use, or None for their default."""
-    names = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
+    names = ["UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"]
+    if os.environ.get("PIP_NO_INDEX", "").lower() in ("1", "true", "yes", "on"):
+        names.insert(2, "PIP_FIND_LINKS")
     candidates = [*(os.environ.get(name) for name in names), *_from_uv(), *_from_pip()]
-    return next(filter(None, candidates), None)
+    url = next(filter(None, candidates), None)
+    is_path = url and not re.match(r"[a-z]+:", url, re.IGNORECASE)
+    return Path(url).expanduser().resolve().as_uri() if url and is_path else url
+
+
+def local_folder() -> Path | None:
+    """The index, if it is a folder on this machine."""
+    url = urlsplit(configured_url() or "")
+    return Path(unquote(url.path)) if url.scheme == "file" else None
+
+
+def is_flat(folder: Path) -> bool:
+    """Whether it holds the files themselves, as `pip download` leaves them."""
+    return any(folder.glob("*.whl"))
 
 
 def _from_uv() -> Iterator[str | None]:
@@ -66,8 +86,49 @@ def _from_pip() -> Iterator[str | None]:
 
 
 @cache
-def wheels(distribution: str) -> dict[str, list[Wheel]]:
+def wheels(distribution: str) -> dict[str, list[File]]:
     """The wheels of each version from 2.0 on, less the yanked ones."""
+    found: dict[str, list[File]] = {}
+    for file in files(distribution):
+        if file.tags and version_key(file.version).major >= 2 and not file.yanked:
+            found.setdefault(file.version, []).append(file)
+    return found
+
+
+def has_upload_times(distribution: str) -> bool:
+    return any(file.uploaded for found in wheels(distribution).values() for file in found)
+
+
+def files(distribution: str) -> list[File]:
+    """Every wheel and source package that the index has of a distribution."""
+    folder, found = local_folder(), []
+    listed = _in_folder(folder, distribution) if folder else _on_server(distribution)
+    for filename, uploaded, yanked in listed:
+        with contextlib.suppress(ValueError):
+            if filename.endswith(".whl"):
+                name, version, _, tags = parse_wheel_filename(filename)
+            else:
+                (name, version), tags = parse_sdist_filename(filename), frozenset()
+            if name == canonicalize_name(distribution):
+                found.append(File(str(version), tags, uploaded, yanked))
+    return found
+
+
+def _in_folder(folder: Path, distribution: str) -> list[tuple[str, date | None, bool]]:
+    import pypi_simple
+
+    if not folder.is_dir():
+        raise CannotRun(f"the package index {folder} is not a folder", UNREACHABLE_REMEDY)
+    if is_flat(folder):
+        return [(path.name, None, False) for path in folder.iterdir()]
+    page = folder / distribution / "index.html"
+    if not page.is_file():
+        return []
+    listed = pypi_simple.ProjectPage.from_html(distribution, page.read_bytes()).packages
+    return [(file.filename, None, file.is_yanked) for file in listed]
+
+
+def _on_server(distribution: str) -> list[tuple[str, date | None, bool]]:
     # Imported here because a run of locked releases never asks the index, and starts faster.
     import pypi_simple
     import requests
@@ -86,9 +147,9 @@ def wheels(distribution: str) -> dict[str, list[Wheel]]:
         session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retries))
     try:
         with pypi_simple.PyPISimple(url, session=session) as client:
-            files = client.get_project_page(distribution, timeout=20).packages
+            listed = client.get_project_page(distribution, timeout=20).packages
     except pypi_simple.NoSuchProjectError:
-        return {}
+        return []
     except (
         requests.RequestException,
         ValueError,
@@ -96,14 +157,7 @@ def wheels(distribution: str) -> dict[str, list[Wheel]]:
     ) as error:
         cause = f"the package index {url} could not be reached: {one_line(str(error), 300)}"
         raise CannotRun(redact(cause), UNREACHABLE_REMEDY) from None
-    found: dict[str, list[Wheel]] = {}
-    for file in files:
-        with contextlib.suppress(InvalidWheelFilename):
-            _, version, _, tags = parse_wheel_filename(file.filename)
-            if version.major >= 2 and not file.is_yanked:
-                uploaded = file.upload_time.date() if file.upload_time else None
-                found.setdefault(str(version), []).append(Wheel(tags, uploaded))
-    return found
+    return [(f.filename, f.upload_time and f.upload_time.date(), f.is_yanked) for f in listed]
 
 
 def versions(nightly: bool) -> list[str]:
@@ -122,8 +176,8 @@ def versions(nightly: bool) -> list[str]:
 def keras_days() -> dict[str, date]:
     """Each stable Keras, and the day of its last wheel. With no upload times, that is today."""
     return {
-        version: max((wheel.uploaded for wheel in files if wheel.uploaded), default=date.today())
-        for version, files in wheels("keras").items()
+        version: max((wheel.uploaded for wheel in found if wheel.uploaded), default=date.today())
+        for version, found in wheels("keras").items()
         if not version_key(version).is_prerelease
     }
 

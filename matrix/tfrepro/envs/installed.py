@@ -16,8 +16,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from tfrepro.catalog.requirements import BUILDS
-from tfrepro.model.places import version_key
-from tfrepro.util.errors import BadInput
+from tfrepro.model.places import Place, version_key
+from tfrepro.util.errors import BadInput, CannotRun
 from tfrepro.util.text import digest, one_line
 
 _REMEDY = "Give the Python that has your TensorFlow, as in --installed .venv/bin/python."
@@ -102,6 +102,18 @@ def inspect(python: str) -> Interpreter:
         folders=tuple(dict.fromkeys(folders)),
         user_base=user_base,
     )
+
+
+def describe(place: Place) -> str:
+    """The text of a lock that says what is installed now, and changes whenever that does."""
+    found = inspect(place.installed)
+    if missing := [pin for pin in place.pins if not found.has(Requirement(pin))]:
+        raise CannotRun(
+            f"the script needs {', '.join(missing)}, which {place.installed} does not have",
+            "--installed changes nothing. Install that yourself, or use --tf in its place.",
+        )
+    header = f"# python: {found.python.rpartition('.')[0]}\n# files: {found.fingerprint()}\n"
+    return header + "".join(f"{name}=={version}\n" for name, version in found.packages.items())
 
 
 def _tensorflow(python: str, packages: dict[str, str]) -> str:

@@ -3,19 +3,21 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tfrepro.envs import index
 from tfrepro.util import processes, settings
 from tfrepro.util.errors import DISK_REMEDY, CannotRun
 from tfrepro.util.scrubbing import redact
-from tfrepro.util.text import abridge, printable
+from tfrepro.util.text import abridge, one_line, printable
 
 # uv's other variables would change what gets installed.
 _UV_KEPT = re.compile(
     r"UV_(INDEX|EXTRA_INDEX_URL|HTTP_|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|KEYRING|OFFLINE)"
 )
+GENERAL_REMEDY = "`tfrepro doctor` checks this machine."
+_FACT = re.compile(r"depends on|you require|no version|not found|has no|not satisfy|yanked")
 
 
 class NoSolution(CannotRun):
@@ -50,10 +52,22 @@ def uv(doing: str, *arguments: str | Path) -> str:
 
     env = {"UV_HTTP_RETRIES": "2", **_environment(), "UV_PYTHON_DOWNLOADS": "never"}
     common = ["--no-config", "--quiet", "--color=never", f"--cache-dir={downloads() / 'uv'}"]
+    folder = index.local_folder()
+    if folder and index.is_flat(folder) and arguments[0] in ("pip", "build"):
+        del env["UV_DEFAULT_INDEX"]
+        arguments += ("--no-index", f"--find-links={folder}")
     finished = processes.run([find_uv_bin(), *common, *arguments], env)
     if finished.returncode:
         raise failure(doing, finished.stderr)
     return finished.stdout
+
+
+def dated(moment: str, late: Iterable[str]) -> list[str]:
+    """uv's flags for the index as it was at a moment, but for the packages that may be later."""
+    return [
+        f"--exclude-newer={moment}",
+        *(f"--exclude-newer-package={name}=false" for name in late),
+    ]
 
 
 def conda(prefix: Path, specs: Sequence[str]) -> None:
@@ -95,5 +109,23 @@ def failure(doing: str, output: str) -> CannotRun:
     if re.search("failed to fetch|error sending request|request failed|network.* disabled", text):
         return CannotRun(cause(" because the index could not be reached"), index.UNREACHABLE_REMEDY)
     if "no solution found" in text:
-        return NoSolution(cause(""), "Check the names and versions of the extra packages.")
-    return CannotRun(cause(""), "`tfrepro doctor` checks this machine.")
+        conflict = _conflict(redact(printable(output)))
+        return NoSolution(
+            redact(f"could not {doing}: {conflict}") if conflict else cause(""),
+            "Check those names and versions. A version given to --with overrides any cap.",
+        )
+    return CannotRun(cause(""), GENERAL_REMEDY)
+
+
+def _conflict(proof: str) -> str:
+    """The facts that uv's proof starts from, as one sentence."""
+    premises = re.findall(r"(?i)because (.*?),? we can conclude", " ".join(proof.split()))
+    facts = [
+        re.sub(r"\{[^}]*\}", "", fact).replace("you require", "this install needs")
+        for premise in premises
+        for fact in re.split(r",? and (?=you |the |\S+ (?:depends|has|was) )", premise)
+        if _FACT.search(fact) and not fact.startswith("we know")
+    ]
+    # That TensorFlow is needed goes without saying.
+    told = [fact for fact in facts if not re.fullmatch(r"this install needs tensorflow\S*", fact)]
+    return one_line(", and ".join(list(dict.fromkeys(told))[:4]), 400)

@@ -1,21 +1,18 @@
 """Hash-pinned requirements for each environment: committed ones, and those resolved on demand."""
 
 import contextlib
-import platform
 import re
-import sys
-import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.tags import platform_tags
 from packaging.utils import canonicalize_name
 
 from tfrepro.catalog.releases import Matrix, Rule
-from tfrepro.envs import index, installers, interpreters
+from tfrepro.envs import index, installed, installers, platforms, projects, resolving
+from tfrepro.envs.resolving import Resolution
 from tfrepro.model.places import LOCKED_PLATFORM, TODAY, Place, version_key
 from tfrepro.util import reporter, settings
 from tfrepro.util.errors import CannotRun
@@ -23,10 +20,9 @@ from tfrepro.util.files import write_atomically
 from tfrepro.util.text import digest
 
 _GRACE = timedelta(days=2)  # companions such as Keras often follow a release by a day or two
-
-
-def host_platform() -> str:
-    return f"{sys.platform}-{platform.machine()}"
+_SAME_FILES = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
+# On Arm, `tensorflow` may be a shell around one of these, which can arrive days after it.
+_COMPANIONS = ("tensorflow-cpu-aws", "tensorflow-macos")
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,10 @@ class Lock:
 
     place: Place
     text: str
+    base: "Lock | None" = field(default=None, compare=False)
+    """A lock with the same TensorFlow and Python, on which only the difference is installed."""
+    wheels_only: bool = field(default=False, compare=False)
+    """Whether it adds a stranger's packages, none of whose code may run while it is built."""
 
     @cached_property
     def id(self) -> str:
@@ -56,9 +56,31 @@ class Lock:
     def as_of(self) -> str:
         return self._header("as-of")
 
+    @property
+    def late(self) -> list[str]:
+        return self._header("late").split()
+
     @cached_property
     def pins(self) -> dict[str, str]:
         return dict(re.findall(r"(?m)^([\w.-]+)==([^\s;]+)", self.text))
+
+    @cached_property
+    def entries(self) -> dict[str, str]:
+        """Each package's lines, hashes included, by its `name==version` or `name @ URL`."""
+        found = re.finditer(r"(?m)^([\w.-]+(?:==| @ )[^\s;]+).*\n?(?: .*\n?)*", self.text)
+        return {match[1]: match[0] for match in found}
+
+    @property
+    def added(self) -> dict[str, str]:
+        """The entries that its base lacks."""
+        below = self.base.entries if self.base else {}
+        return {key: lines for key, lines in self.entries.items() if key not in below}
+
+    @property
+    def removed(self) -> list[str]:
+        """The names of the base's packages that it drops or replaces."""
+        below = self.base.entries if self.base else {}
+        return [re.split("[= ]", key)[0] for key in below if key not in self.entries]
 
     def _header(self, key: str) -> str:
         found = re.search(rf"(?m)^# {key}: *(.*)$", self.text)
@@ -85,60 +107,164 @@ class Locks:
         return Lock(place, _read(self.path(place))).id if self.is_committed(place) else None
 
     def get(self, place: Place, *, wheels_only: bool = False) -> Lock:
-        """The committed lock if there is one; else one resolved now and kept in the cache."""
-        rule = self._rule(place)
-        path = self.path(place)
+        """The committed lock if there is one; else one resolved now and kept in the cache.
+
+        With `wheels_only`, the place's extra packages must be wheels from the index.
+        """
+        if place.installed:
+            return Lock(place, installed.describe(place))
+        self._rule(place)
         if self.is_committed(place):
-            lock = Lock(place, _read(path))
-            if not lock.python or not lock.pins:
-                raise CannotRun(
-                    f"the lock {path} is damaged: it names no Python or no packages",
-                    f"Restore it, or run `tfrepro lock --tf {place.tensorflow} --force`.",
-                )
-            return lock
-        base = self.get(replace(place, pins=())) if place.pins else None
-        day = date.today() if place.as_of == TODAY else None
-        key = digest(repr(place), repr(rule), base and base.id, day)
-        path = settings.cache_folder() / "locks" / f"{place.tensorflow}-{key}.txt"
+            return self._committed(place)
+        if place.pins or place.requirements:
+            base = self.get(replace(place, pins=(), requirements=()))
+            return self._on_top_of(base, place, wheels_only)
+        if place.keras and not place.as_of:
+            return self._on_top_of(self.get(replace(place, keras="")), place, False)
+        usual = replace(place, python="")
+        if self.is_committed(usual) and self._committed(usual).python == place.python:
+            return replace(self._committed(usual), place=place)
+        path = self._cached(place, None)
         if not path.exists():
-            write_atomically(
-                path, (self._extend(base, place) if base else self.resolve(place)).text
-            )
-        return Lock(place, path.read_text(encoding="utf-8"))
+            write_atomically(path, self.resolve(place).text)
+        lock = Lock(place, _read(path))
+        release_day = Place(place.tensorflow, place.device, platform=place.platform)
+        base = self._committed(release_day) if self.is_committed(release_day) else lock
+        fits = base is not lock and (base.python, base.conda) == (lock.python, lock.conda)
+        return replace(lock, base=base) if fits else lock
 
     def resolve(self, place: Place) -> Lock:
         """Resolve a release with no extra packages, whatever is committed."""
         rule = self._rule(place)
-        requirement, python = _choose_wheel(place, rule)
-        as_of = ""
-        if place.as_of not in ("", TODAY):
-            as_of = f"{place.as_of}T23:59:59Z"
-        elif not place.as_of:
-            day = self.matrix.releases.get(place.tensorflow) or index.release_day(place.tensorflow)
-            if day is None:
+        name, python = platforms.choose_wheel(place, rule)
+        if place.as_of != TODAY and not index.has_upload_times(name):
+            raise installers.NoUploadTimes(
+                f"TensorFlow {place} has no committed lock, and the index gives no upload times",
+                "Use an index that does, or --deps today.",
+            )
+        day = "" if place.as_of == TODAY else place.as_of
+        if not place.as_of:
+            out = self.matrix.releases.get(place.tensorflow) or index.release_day(place.tensorflow)
+            if out is None:
                 raise CannotRun(
                     f"the index does not say when {place.tensorflow} was released",
                     "Use an index that gives upload times, or --deps today.",
                 )
-            as_of = f"{rule.as_of or day + _GRACE}T23:59:59Z"
-        overrides = _overrides(place, rule)
-        return self._compile(place, python, as_of, [requirement, *(rule.packages or [])], overrides)
+            day = str(rule.as_of or out + _GRACE)
+        reporter.note(f"resolving {place}")
+        resolution = Resolution(
+            place=place,
+            python=python,
+            as_of=_end_of(day),
+            requirements=[platforms.distributions(place, rule)[name], *(rule.packages or [])],
+            overrides=_overrides(place, rule),
+        )
+        return Lock(place, self._solve(resolution))
 
-    def _extend(self, base: Lock, place: Place) -> Lock:
-        """Add packages and move as little else as possible. A versioned one beats any cap."""
+    def _committed(self, place: Place) -> Lock:
+        lock = Lock(place, _read(self.path(place)))
+        if not lock.python or not lock.pins:
+            raise CannotRun(
+                f"the lock {self.path(place)} is damaged: it names no Python or no packages",
+                f"Restore it, or run `tfrepro lock --tf {place.tensorflow} --force`.",
+            )
+        return lock
+
+    def _cached(self, place: Place, base: Lock | None, *more: object) -> Path:
+        unfinished = place.as_of == TODAY or place.as_of >= str(date.today())
+        day = date.today() if unfinished else None
+        key = digest(repr(place), repr(self._rule(place)), base and base.id, day, *more)
+        return settings.cache_folder() / "locks" / f"{place.tensorflow}-{key}.txt"
+
+    def _on_top_of(self, base: Lock, place: Place, wheels_only: bool) -> Lock:
+        own = [pin for pin in place.pins if projects.is_local(pin)]
+        others = tuple(pin for pin in place.pins if pin not in own)
+        if wheels_only:
+            resolving.require_index_names([*others, *place.requirements])
+        built = [projects.requirement(pin, base.python, place.platform) for pin in own]
+        path = self._cached(place, base, *built, *["wheels"] * wheels_only)
+        if not path.exists():
+            write_atomically(path, self._extend(base, place, [*others, *built], wheels_only))
+        lock = Lock(place, _read(path), base, wheels_only)
+        for line in re.findall(r"(?m)^# (set aside .*)", lock.text):
+            _warn_once(line)
+        if not own:
+            return lock
+        # The user's package gets a level of its own, so that an edit reinstalls nothing else.
+        names = tuple(f"{Requirement(text).name} @ " for text in built)
+        rest = lock.text
+        for key, lines in lock.entries.items():
+            rest = rest.replace(lines, "") if key.startswith(names) else rest
+        return replace(lock, base=replace(lock, place=replace(place, pins=others), text=rest))
+
+    def _extend(self, base: Lock, place: Place, pins: list[str], wheels_only: bool) -> str:
+        """Add packages and move as little else as possible. A versioned pin beats any cap."""
         rule = self._rule(place)
-        requirements = [_choose_wheel(place, rule)[0], *(rule.packages or []), *place.pins]
+        offered = platforms.distributions(place, rule)
+        name = next((name for name in offered if name in base.pins), None)
+        own = [offered[name or platforms.choose_wheel(place, rule)[0]], *(rule.packages or [])]
         overrides = {
             canonicalize_name(parsed.name): text
-            for text in [*_overrides(place, rule), *place.pins]
+            for text in [*_overrides(place, rule), *pins]
             if (parsed := Requirement(text)).specifier or parsed.url
         }
-        wanted = (requirements, list(overrides.values()), base)
-        if base.as_of:
-            # Fails when a package is newer than the release; only then is the date lifted.
+        # A package that asks for TensorFlow by another name must not install a second copy.
+        twins = [twin for twin in _SAME_FILES if twin not in base.pins]
+        nightly = version_key(place.tensorflow).is_devrelease
+        keras_day = self.matrix.keras.get(place.keras) if base.as_of and not place.as_of else None
+        wanted = Resolution(
+            place=place,
+            python=base.python,
+            as_of=max(base.as_of, _end_of(str(keras_day or ""))),
+            requirements=[*own, *pins, *([f"keras=={place.keras}"] if place.keras else [])],
+            overrides=list(overrides.values()),
+            constraints=[] if nightly else [f"{twin}=={place.tensorflow}" for twin in twins],
+            excludes=twins if nightly else [index.NIGHTLY],
+            preferred=base.text,
+            flags=[f"--no-emit-package={twin}" for twin in twins],
+        )
+        reporter.note(f"resolving {place}")
+        if place.requirements:
+            return self._with_requirements(wanted, wheels_only)
+        try:
+            return self._nearest(_from_wheels(wanted) if wheels_only else wanted)
+        except installers.NoSolution as error:
+            if wheels_only and "no usable wheels" in error.cause:
+                raise CannotRun(error.cause, resolving.WHEELS_REMEDY) from None
+            raise
+
+    def _with_requirements(self, wanted: Resolution, wheels_only: bool) -> str:
+        """Add a reporter's packages, less those that cannot be had here, which the lock names."""
+        place = wanted.place
+        chosen = {canonicalize_name(Requirement(text).name) for text in wanted.overrides}
+        lines = [text for text in place.requirements if Requirement(text).name not in chosen]
+        cuda = [text for text in lines if text.startswith("nvidia-") and place.device == "cpu"]
+        aside = dict.fromkeys(cuda, "CUDA, on the CPU")
+
+        def attempt(strictly: bool) -> str:
+            kept = [text for text in lines if text not in aside]
+            whole = replace(wanted, requirements=[*wanted.requirements, *kept])
+            return self._nearest(_from_wheels(whole) if strictly else whole)
+
+        try:
+            # From wheels alone, or a pin with no wheel for this Python would start a long build.
+            text = attempt(True)
+        except installers.NoSolution:
+            locked = Lock(place, wanted.preferred).entries
+            doubtful = [line for line in lines if line not in aside and line not in locked]
+            aside |= resolving.unavailable(doubtful, place, wanted.python, wheels_only=wheels_only)
+            text = attempt(wheels_only)
+        for reason in dict.fromkeys(aside.values()):
+            names = ", ".join(line for line in aside if aside[line] == reason)
+            text += f"# set aside ({reason}): {names}\n"
+        return text
+
+    def _nearest(self, wanted: Resolution) -> str:
+        """As of its date. That fails when a package is newer, and only then is it lifted."""
+        if wanted.as_of and not index.local_folder():
             with contextlib.suppress(installers.NoSolution, installers.NoUploadTimes):
-                return self._compile(place, base.python, base.as_of, *wanted)
-        return self._compile(place, base.python, "", *wanted)
+                return self._solve(wanted)
+        return self._solve(replace(wanted, as_of=""))
 
     def _rule(self, place: Place) -> Rule:
         rule = self.matrix.rule_for(place.tensorflow, place.device)
@@ -146,45 +272,43 @@ class Locks:
             raise CannotRun(f"TensorFlow {place} cannot work: {rule.unavailable}")
         return rule
 
-    def _compile(
-        self,
-        place: Place,
-        python: str,
-        as_of: str,
-        requirements: list[str],
-        overrides: list[str],
-        preferred: Lock | None = None,
-    ) -> Lock:
-        with contextlib.ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tfrepro-")))
-            (folder / "in.txt").write_text("\n".join(requirements))
-            (folder / "overrides.txt").write_text("\n".join(overrides))
-            (folder / "out.txt").write_text(preferred.text if preferred else "")
-            if place.platform == host_platform():
-                # The real interpreter, because old source packages do not build on a new one.
-                prefix = stack.enter_context(interpreters.prefix(python, []))
-                target = [f"--python={prefix / 'bin/python'}"]
-            else:
-                target = [f"--python={sys.executable}", f"--python-version={python}"]
-                target += ["--python-platform=x86_64-manylinux_2_28"]
-            reporter.note(f"resolving {place}")
-            installers.uv(
-                f"resolve TensorFlow {place}",
-                *("pip", "compile", folder / "in.txt", "--output-file", folder / "out.txt"),
-                *("--generate-hashes", "--no-header", "--no-annotate", *target),
-                *([f"--overrides={folder / 'overrides.txt'}"] if overrides else []),
-                *([f"--exclude-newer={as_of}"] if as_of else []),
-            )
-            body = (folder / "out.txt").read_text()
-        libraries = self.matrix.rule_for(place.tensorflow, place.device).conda or []
+    def _solve(self, resolution: Resolution) -> str:
+        place, rule = resolution.place, self._rule(resolution.place)
+        late = [*(rule.late or []), *(_COMPANIONS if place.platform != LOCKED_PLATFORM else ())]
         header = {
             "tensorflow": f"{place.tensorflow} ({place.device}, {place.platform}), "
             "by `tfrepro lock`",
-            "python": python,
-            "conda": " ".join(item.replace(" ", "=", 1) for item in libraries),
-            "as-of": as_of,
+            "python": resolution.python,
+            "conda": " ".join(item.replace(" ", "=", 1) for item in rule.conda or []),
+            "as-of": resolution.as_of,
+            "late": resolution.as_of and " ".join(late),
         }
-        return Lock(place, "".join(f"# {k}: {v}\n" for k, v in header.items() if v) + body)
+        body = replace(resolution, late=late).solve()
+        return "".join(f"# {k}: {v}\n" for k, v in header.items() if v) + body
+
+
+def _from_wheels(wanted: Resolution) -> Resolution:
+    """Allow no source package but those of the base, at the versions that it has."""
+    named = [Requirement(text) for text in wanted.requirements]
+    sources = {
+        name: version
+        for name, version in wanted.sources().items()
+        if all(version in r.specifier for r in named if canonicalize_name(r.name) == name)
+    }
+    return replace(
+        wanted,
+        constraints=[*wanted.constraints, *(f"{name}=={v}" for name, v in sources.items())],
+        flags=[*wanted.flags, "--only-binary=:all:", *(f"--no-binary={name}" for name in sources)],
+    )
+
+
+@cache
+def _warn_once(text: str) -> None:
+    reporter.warn(text)
+
+
+def _end_of(day: str) -> str:
+    return day and f"{day}T23:59:59Z"
 
 
 def _read(path: Path) -> str:
@@ -195,39 +319,4 @@ def _overrides(place: Place, rule: Rule) -> list[str]:
     """A rule's overrides mend the release day alone. A chosen Keras replaces any other."""
     if place.keras:
         return [f"keras=={place.keras}"]
-    return [] if place.as_of else rule.overrides or []
-
-
-def _choose_wheel(place: Place, rule: Rule) -> tuple[str, str]:
-    """The requirement and the Python: the rule's, or the nearest that the platform has."""
-    wanted = Requirement(rule.requirement or "tensorflow")
-    extras = f"[{','.join(sorted(wanted.extras))}]" if wanted.extras else ""
-    # Only x86 has tensorflow-cpu; elsewhere `tensorflow` is the CPU build.
-    names = (
-        [index.NIGHTLY]
-        if version_key(place.tensorflow).is_devrelease
-        else [wanted.name, "tensorflow"]
-    )
-    usable = set(platform_tags())
-    for name in names:
-        minors = {
-            int(tag.interpreter[3:])
-            for wheel in index.wheels(name).get(place.tensorflow, [])
-            for tag in wheel.tags
-            if re.fullmatch(r"cp3\d+", tag.interpreter)
-            and (
-                index.is_locked_platform(tag)
-                if place.platform == LOCKED_PLATFORM
-                else tag.platform in usable
-            )
-        }
-        if minors:
-            preferred = int((rule.python or "3.11")[2:])
-            minor = min(minors, key=lambda minor: (abs(minor - preferred), minor))
-            return f"{name}{extras}=={place.tensorflow}", f"3.{minor}"
-    raise CannotRun(
-        f"TensorFlow {place.tensorflow} has no wheel for {place.platform}",
-        "Run it in a container: add --backend docker."
-        if place.platform != LOCKED_PLATFORM
-        else "Check that the index has it. Containers (--backend docker) use the same wheel.",
-    )
+    return [] if place.as_of or place.requirements else rule.overrides or []

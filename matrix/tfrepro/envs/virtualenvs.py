@@ -5,29 +5,47 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from tfrepro.envs import cache, cuda, installers, interpreters, locks
+from tfrepro.envs import (
+    cache,
+    cuda,
+    installed,
+    installers,
+    interpreters,
+    overlays,
+    platforms,
+    projects,
+)
 from tfrepro.envs.backends import script_variables
 from tfrepro.envs.locks import Lock
 from tfrepro.model.places import Device, Place
-from tfrepro.util import processes, reporter
+from tfrepro.util import processes, reporter, settings
 from tfrepro.util.errors import CannotRun
 from tfrepro.util.settings import GIB
-from tfrepro.util.text import one_line
+from tfrepro.util.text import digest, one_line
+
+# How an interpreter that the user set up finds its libraries and its GPU.
+_PART_OF_AN_INSTALL = (
+    *("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME"),
+    *("CUDA_HOME", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"),
+)
 
 
 class VenvBackend:
     def identity(self, device: Device) -> str:
         return cuda.identity() if device == "gpu" else ""
 
+    def card(self) -> cuda.Card:
+        return cuda.card()
+
     @property
     def platform(self) -> str:
-        return locks.host_platform()
+        return platforms.host()
 
     def require(self, place: Place) -> None:
         if not hasattr(os, "fork"):
@@ -36,36 +54,72 @@ class VenvBackend:
             cuda.require(place)
 
     @contextlib.contextmanager
-    def open(self, lock: Lock) -> Iterator["Venv"]:
-        with interpreters.prefix(lock.python, lock.conda) as prefix:
-            entry = cache.entry(
-                "envs",
-                f"{lock.name}-{lock.id}",
-                size=(8 if lock.place.device == "gpu" else 2) * GIB,
-                install=lambda folder: self._install(lock, prefix, folder),
-                finish=lambda folder: _warm_up(lock, Venv(folder, prefix, lock.place.device)),
-            )
-            with entry as folder:
-                yield Venv(folder, prefix, lock.place.device)
+    def open(self, lock: Lock) -> Iterator["Venv | UsersPython"]:
+        if lock.place.installed:
+            yield UsersPython(installed.inspect(lock.place.installed), lock.place.device)
+            return
+        with interpreters.prefix(lock.python, lock.conda) as prefix, _open(lock, prefix) as venv:
+            yield venv
 
-    def _install(self, lock: Lock, prefix: Path, folder: Path) -> None:
-        reporter.note(f"installing {lock.place} on Python {lock.python}")
-        doing = f"install TensorFlow {lock.place}"
-        installers.uv(doing, "venv", "--no-project", "--python", prefix / "bin/python", folder)
-        pins = folder / "lock.txt"
-        pins.write_text(lock.text, encoding="utf-8")
-        sync = ["pip", "sync", "--require-hashes", f"--python={folder}/bin/python", str(pins)]
-        if lock.as_of:
-            # The date keeps the build tools of source packages in their era too.
-            with contextlib.suppress(installers.NoUploadTimes):
-                installers.uv(doing, *sync, f"--exclude-newer={lock.as_of}")
-                return
-        installers.uv(doing, *sync)
+
+@contextlib.contextmanager
+def _open(lock: Lock, prefix: Path) -> Iterator["Venv"]:
+    """A whole environment, or an overlay that holds only what differs from the lock's base."""
+    name, device = f"{lock.name}-{lock.id}", lock.place.device
+    if lock.base is None or cache.is_ready(settings.cache_folder() / "envs" / name):
+        entry = cache.entry(
+            "envs",
+            name,
+            size=(8 if device == "gpu" else 2) * GIB,
+            install=lambda folder: _install(lock, lock.text, prefix, folder),
+            finish=lambda folder: _warm_up(lock, Venv(folder, prefix, device)),
+        )
+        with entry as folder:
+            yield Venv(folder, prefix, device)
+        return
+    with _open(lock.base, prefix) as base:
+        if not lock.added and not lock.removed:
+            yield base
+            return
+        shared = (*base.shared, base.folder)
+        # Compiling all of Keras, or of the user's package, is quicker than importing TensorFlow.
+        only_keras = lock.place.keras and not (lock.place.pins or lock.place.requirements)
+        small = only_keras or all(" @ file:" in key for key in lock.added)
+
+        def install(folder: Path) -> None:
+            flags = ["--allow-empty-requirements", *(["--compile-bytecode"] if small else [])]
+            _install(lock, "".join(lock.added.values()), prefix, folder, *flags)
+            overlays.link(base.folder, folder, lock.removed)
+
+        def finish(folder: Path) -> None:
+            if not small:
+                _warm_up(lock, Venv(folder, prefix, device, shared))
+
+        name += f"-on-{digest(base.folder.name)[:8]}"
+        size = GIB // 8 if small else GIB
+        with cache.entry("envs", name, size=size, install=install, finish=finish) as folder:
+            yield Venv(folder, prefix, device, shared)
+
+
+def _install(lock: Lock, requirements: str, prefix: Path, folder: Path, *flags: str) -> None:
+    reporter.note(f"installing {lock.place} on Python {lock.python}")
+    doing = f"install TensorFlow {lock.place}"
+    installers.uv(doing, "venv", "--no-project", "--python", prefix / "bin/python", folder)
+    pins = folder / "lock.txt"
+    pins.write_text(requirements, encoding="utf-8")
+    sync = ["pip", "sync", "--require-hashes", f"--python={folder}/bin/python", str(pins), *flags]
+    if lock.as_of:
+        # The date keeps the build tools of source packages in their era too. An index with no
+        # upload times has nothing as of any date, and the hashes still fix what is installed.
+        with contextlib.suppress(installers.NoUploadTimes, installers.NoSolution):
+            installers.uv(doing, *sync, *installers.dated(lock.as_of, lock.late))
+            return
+    installers.uv(doing, *sync)
 
 
 def _warm_up(lock: Lock, venv: "Venv") -> None:
     """Compile the bytecode that scripts will need, and prove that a plain release imports."""
-    extras = [Requirement(text).name for text in lock.place.pins]
+    extras = [Requirement(text).name for text in lock.place.pins if not projects.is_local(text)]
     with tempfile.TemporaryDirectory(prefix="tfrepro-") as home:
         finished = processes.run(
             [venv.python, processes.GUEST / "probes/warm_up.py", *extras],
@@ -86,6 +140,8 @@ class Venv:
     folder: Path
     prefix: Path
     device: Device
+    shared: tuple[Path, ...] = ()
+    """The environments that it links into."""
     can_fork = True
     limits_memory = False
 
@@ -95,17 +151,41 @@ class Venv:
 
     def variables(self) -> dict[str, str]:
         # The environment's own tools come first: the TFLite converter of 2.1 runs one.
-        path = [str(self.folder / "bin"), "/usr/local/bin", "/usr/bin", "/bin"]
+        path = [str(self.folder / "bin")]
         env = script_variables(self.device)
         if self.device == "gpu":
             variables, tools = cuda.variables(self.folder, self.prefix)
             env, path = env | variables, path + tools
-        return {**env, "PATH": os.pathsep.join(path)}
+        return {**env, "PATH": os.pathsep.join([*path, "/usr/local/bin", "/usr/bin", "/bin"])}
 
     def start(self, env: Mapping[str, str], preload: bool) -> "Pipes":
-        config = json.dumps({"isolate": True, "preload": preload})
-        command = [str(self.python), str(processes.GUEST / "worker.py"), config]
-        return Pipes(command, {**self.variables(), **env})
+        return _start(self.python, {**self.variables(), **env}, preload, self.shared)
+
+
+@dataclass(frozen=True)
+class UsersPython:
+    """An interpreter from `--installed`, with the packages and libraries that it usually finds."""
+
+    interpreter: installed.Interpreter
+    device: Device
+    can_fork = True
+    limits_memory = False
+
+    def start(self, env: Mapping[str, str], preload: bool) -> "Pipes":
+        python = Path(self.interpreter.executable)
+        inherited = {name: os.environ[name] for name in _PART_OF_AN_INSTALL if name in os.environ}
+        variables = inherited | script_variables(self.device) | {"PYTHONDONTWRITEBYTECODE": "1"}
+        variables["PATH"] = f"{python.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+        if self.interpreter.user_base:
+            del variables["PYTHONNOUSERSITE"]
+            variables["PYTHONUSERBASE"] = self.interpreter.user_base
+        packages = [Path(f) for f in self.interpreter.folders if f.endswith("-packages")]
+        return _start(python, variables | dict(env), preload, list(filter(Path.is_dir, packages)))
+
+
+def _start(python: Path, env: Mapping[str, str], preload: bool, shared: Sequence[Path]) -> "Pipes":
+    config = json.dumps({"isolate": True, "preload": preload, "shared": list(map(str, shared))})
+    return Pipes([str(python), str(processes.GUEST / "worker.py"), config], env)
 
 
 class Pipes:

@@ -28,7 +28,11 @@ sync() {
 }
 # The date keeps the build tools of source packages in their era, if the index gives upload times.
 as_of=$(header as-of)
-{ [ -n "$as_of" ] && sync --exclude-newer "$as_of"; } || sync
+set -- --exclude-newer "$as_of"
+for name in $(header late); do
+  set -- "$@" --exclude-newer-package "$name=false"
+done
+{ [ -n "$as_of" ] && sync "$@"; } || sync
 
 # Give the libraries and the compiler of NVIDIA's wheels paths that an ENV line can name.
 mkdir $root/cuda-lib

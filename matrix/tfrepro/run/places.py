@@ -7,8 +7,17 @@ from datetime import date
 
 from tfrepro.catalog.releases import Matrix
 from tfrepro.catalog.requirements import Listing
-from tfrepro.envs import index, installed
-from tfrepro.model.places import SERIES, BackendName, Device, Place, Series, version_key
+from tfrepro.envs import index, installed, platforms
+from tfrepro.model.places import (
+    LOCKED_PLATFORM,
+    SERIES,
+    BackendName,
+    Device,
+    Place,
+    Series,
+    version_key,
+)
+from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput, CannotRun
 
 
@@ -44,6 +53,8 @@ def select(matrix: Matrix, chosen: Selection) -> list[Place]:
         places = [matrix.keras_place(version, day) for version, day in days.items()]
     else:
         versions = matrix.select(chosen.tf, index.versions)
+        if not chosen.tf and chosen.backend == "venv":
+            versions = default_for(matrix, platforms.host(), chosen.device)
         keras = list(keras_releases(matrix, chosen.keras)) if chosen.keras else [""]
         places = [Place(version, keras=other) for version in versions for other in keras]
     return [
@@ -57,6 +68,32 @@ def select(matrix: Matrix, chosen: Selection) -> list[Place]:
         )
         for place in places
     ]
+
+
+def default_for(matrix: Matrix, platform: str, device: Device = "cpu") -> list[str]:
+    """The default releases that a platform has wheels for, and always the newest that it has."""
+
+    def has_wheel(version: str) -> bool:
+        place = Place(version, device, platform=platform)
+        return platforms.has_wheel(place, matrix.rule_for(version, device))
+
+    versions = matrix.select([], index.versions)
+    if platform == LOCKED_PLATFORM:
+        return versions
+    try:
+        kept = list(filter(has_wheel, versions))
+        if versions[-1] not in kept:
+            older = [v for v in matrix.stable if version_key(v) < version_key(versions[-1])]
+            kept += [v for v in list(filter(has_wheel, older))[-1:] if v not in kept]
+    except CannotRun:  # offline, where what was built before still runs
+        return versions
+    if kept and (left_out := [version for version in versions if version not in kept]):
+        added = "".join(f", and added {v}, its newest" for v in kept if v not in versions)
+        reporter.note(
+            f"left out {', '.join(left_out)}, with no wheel for {platform}{added}. "
+            + platforms.container_advice(platform)
+        )
+    return kept or versions
 
 
 def _as_pip_would(matrix: Matrix, specifiers: str) -> str:
