@@ -91,7 +91,7 @@ class Observation:
     @property
     def variant(self) -> str:
         """The flags that make this other than a release-day cell, such as `--with numpy==2.0`."""
-        if self.settings[-2:-1] == ("--timeout",):  # scripts that read this expect it last
+        if self.settings[-2:-1] == ("--timeout",) and "--" not in self.settings:  # it stands last
             return f"{self.place.flags(*self.settings[:-2])} {' '.join(self.settings[-2:])}".strip()
         return self.place.flags(*self.settings)
 

@@ -81,9 +81,10 @@ class Place:
             "--requirements": self.requirements and f"<{digest(*self.requirements)[:8]}>",
             "--installed": self.installed,
         }
-        words = [word for pin in self.pins for word in ("--with", pin)] + list(settings)
+        end = settings.index("--") if "--" in settings else len(settings)  # the script's own words
+        words = [word for pin in self.pins for word in ("--with", pin)] + list(settings[:end])
         words += [word for flag, value in named.items() if value for word in (flag, value)]
-        return shlex.join(words)
+        return shlex.join([*words, *settings[end:]])
 
     def __str__(self) -> str:
         dependencies = (

@@ -18,7 +18,7 @@ _CSV_COLUMNS = (
     *("repro", "case", "role", "tensorflow", "device", "backend", "variant", "outcome"),
     *("symptom", "state", "expected", "verified", "exception_type", "message", "signal"),
     *("python", "keras", "numpy", "script_hash", "mode", "time"),
-    *("as_of", "blocked_by", "local", "gpu"),
+    *("as_of", "blocked_by", "local", "gpu", "title", "grade"),
 )
 
 
@@ -56,6 +56,8 @@ def record(table: Table, cell: Cell, cached: bool = False) -> dict[str, Any]:
         "time": item.time or None,
         "seconds": item.seconds,
         "as_of": _as_of(table, item.place),
+        "title": table.catalog[item.repro].title if item.repro and cell.case else None,
+        "grade": cell.symptom.grade if cell.symptom and cell.state == "symptom" else None,
         "blocked_by": cell.blocked_by,
         "local": cell.local,
         "beside": [words.beside(other) for other in cell.beside],
@@ -81,7 +83,8 @@ def write_json(
         out.write(
             json.dumps(
                 record(table, cell, item.slot in cached)
-                | ({"log": item.result.log} if logs else {})
+                | ({"log": item.result.log} if logs else {}),
+                separators=(",", ":"),
             )
         )
         if item.environment:
@@ -99,14 +102,14 @@ def write_csv(table: Table, out: TextIO) -> None:
         result = cell.observation.result
         row = record(table, cell) | {"exception_type": result.type, "message": result.message}
         values = [_plain(row[column]) for column in _CSV_COLUMNS]
-        writer.writerow([known.get(v) or known.setdefault(v, _inert(v)) for v in values])
+        writer.writerow([known.get(v) or known.setdefault(v, inert(v)) for v in values])
 
 
 def _plain(value: object) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _inert(value: str) -> str:
+def inert(value: str) -> str:
     """A spreadsheet shows text that follows an apostrophe, where it would run a formula."""
     text = one_line(value, 500)
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

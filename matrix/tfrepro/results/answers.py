@@ -61,7 +61,7 @@ class Answer:
     @property
     def measured(self) -> bool:
         """Whether some trigger, as it is now, has run here."""
-        return bool(self.cells) and self.cells[0].case in self.repro.with_role("trigger")
+        return bool(self.cells) and self.cells[0].case in deciding(self.repro)
 
     @property
     def environment(self) -> Environment | None:
@@ -153,22 +153,28 @@ def no_workaround_reason(case: Case, version: str) -> str | None:
     return next(reasons, None)
 
 
+def deciding(repro: Repro) -> list[Case]:
+    """The cases that decide a repro's status: its triggers, or in a suite of checks, all."""
+    return repro.with_role("trigger") or list(repro.cases.values())
+
+
 def answer(table: Table, repro: Repro, place: Place) -> Answer:
-    cases = sorted(repro.cases.values(), key=lambda case: case.role != "trigger")
+    triggers = {case.name for case in deciding(repro)}
+    cases = sorted(repro.cases.values(), key=lambda case: case.name not in triggers)
     states = {case.name: table.state(repro, case, place) for case in cases}
     cells = [cell for case in cases if (cell := table.get(repro, case, place)) and cell.current]
     passing = [case for case in cases if case.role == "workaround" and states[case.name] == "ok"]
     failures, myths = [], []
     for cell in cells:
         if cell.state == "symptom" and (case := cell.case) and cell.symptom:
-            if case.role == "trigger":
+            if case.name in triggers:
                 fixes = tuple(fix for fix in passing if case.name in fix.fixes)
                 reason = None if fixes else no_workaround_reason(case, place.tensorflow)
                 failures.append(Finding(case, cell.symptom, cell, fixes, reason))
             elif case.role == "myth":
                 myths.append(Finding(case, cell.symptom, cell))
     seen: set[str] = {finding.symptom.effect for finding in failures}
-    seen.update(states[case.name] for case in cases if case.role == "trigger")
+    seen.update(states[name] for name in triggers)
     return Answer(
         repro=repro,
         place=place,

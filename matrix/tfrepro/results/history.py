@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tfrepro.model.claims import Case, Repro, Symptom
 from tfrepro.model.places import Device, Place, Series, version_key
-from tfrepro.results.answers import Answer, answer
+from tfrepro.results.answers import Answer, answer, deciding
 from tfrepro.results.table import Table, alike
 
 Track = tuple[Series, Device]
@@ -72,7 +72,7 @@ class History:
 
     def stale(self, track: Track) -> list[Place]:
         """Where it was measured, but with an earlier script or lock."""
-        triggers = self.repro.with_role("trigger")
+        triggers = deciding(self.repro)
         return [
             place
             for place in self.table.places(*track)
