@@ -14,7 +14,7 @@ from tfrepro.model.verdicts import exit_code
 from tfrepro.report import details, terminal
 from tfrepro.results import selection
 from tfrepro.results.store import Store
-from tfrepro.run import plan, shards
+from tfrepro.run import gpu, plan, shards
 from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput, CannotRun, Exit
 from tfrepro.util.text import plural
@@ -114,7 +114,8 @@ def merge(
     details.show(table, console, {})
     terminal.show(table, console)
     console.print(terminal.tally(table, 0))
-    raise typer.Exit(exit_code(table.cells) or (Exit.NOT_RUN if missing else Exit.OK))
+    code = exit_code(filter(gpu.counts, table.cells))
+    raise typer.Exit(code or (Exit.NOT_RUN if missing else Exit.OK))
 
 
 def publish(
