@@ -1,15 +1,19 @@
 """Reads a script as people have it: any usual encoding, a notebook, or with PEP 723 metadata."""
 
+import ast
 import contextlib
 import io
 import json
 import re
 import tokenize
 import tomllib
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from tfrepro.catalog import notebooks
 from tfrepro.catalog.manifests import MANIFEST
 from tfrepro.catalog.releases import is_tensorflow
 from tfrepro.model.claims import Case
@@ -31,13 +35,23 @@ def is_in_a_draft(path: Path) -> bool:
 
 
 def load(path: Path) -> Case:
+    """A case whose source is plain Python, whatever form the file has."""
     is_notebook = path.suffix.lower() == ".ipynb"
     smaller = "Clear its outputs, and save it again." if is_notebook else "Move its data out of it."
     source = decoding.read_input(path, smaller).rstrip("\x1a")
-    if "\0" in source:
+    if _is_binary(source):
         raise BadInput(f"{path} is not a text file", "Give a Python script or a notebook.")
-    if is_notebook:
-        source = _from_notebook(path, source)
+    packages: tuple[str, ...] = ()
+    cells = (
+        notebooks.cells_of_notebook(path, source)
+        if is_notebook
+        else notebooks.cells_of_export(source)
+    )
+    if cells is not None:
+        plain = notebooks.convert(cells, path.parent)
+        source, packages = plain.source, plain.packages
+        for note in plain.notes:
+            reporter.note(f"{path.name}: {note}")
     if not any(line.strip() and not line.lstrip().startswith("#") for line in source.split("\n")):
         raise BadInput(f"{path} holds no code", "Give a Python script or a notebook.")
     return Case(
@@ -45,31 +59,26 @@ def load(path: Path) -> Case:
         path=path,
         role=None,
         source=_COOKIE.sub(r"\1utf-8", source),  # the worker saves it as UTF-8
-        packages=_dependencies(path, source),
+        packages=tuple(dict.fromkeys(_dependencies(path, source) + packages)),
     )
 
 
-def _from_notebook(path: Path, text: str) -> str:
-    try:
-        cells = [
-            "".join(cell["source"])
-            for cell in json.loads(text)["cells"]
-            if cell["cell_type"] == "code"
-        ]
-    except (ValueError, KeyError, TypeError) as error:
-        raise BadInput(
-            f"{path} is not a notebook in format 4: {error!r}", "Save it again from Jupyter."
-        ) from None
-    sources = []
-    for number, cell in enumerate(cells, 1):
-        source, removed = without_magics(cell.replace("\r\n", "\n"))
-        sources.append(source)
-        for line in removed:
-            hint = "; use --with for packages" if "install" in line else ""
-            reporter.note(
-                f"{path.name}, code cell {number}: set aside `{one_line(line, 80)}`{hint}"
-            )
-    return "\n\n".join(sources) + "\n"
+def _is_binary(text: str) -> bool:
+    """Binary data that passes for UTF-16 has no NUL, but has other bytes that no one types."""
+    if re.search(r"[\0-\x08]", text):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ast.parse(text)
+        except (SyntaxError, ValueError):
+            return True
+    return False
+
+
+def with_metadata(source: str, packages: Sequence[str]) -> str:
+    """The script with a PEP 723 block that names `packages`, unless it has one or needs none."""
+    if not packages or _METADATA.search(source):
+        return source
+    return f"# /// script\n# dependencies = {json.dumps(list(packages))}\n# ///\n{source}"
 
 
 def without_magics(cell: str) -> tuple[str, list[str]]:
@@ -109,7 +118,8 @@ def _dependencies(path: Path, source: str) -> tuple[str, ...]:
     if not block:
         return ()
     try:
-        listed = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])).get("dependencies", [])
+        metadata = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
+        listed = metadata.get("dependencies", [])
         if not isinstance(listed, list):
             raise TypeError("dependencies must be a list")
         requirements = [Requirement(text) for text in listed]
@@ -118,6 +128,11 @@ def _dependencies(path: Path, source: str) -> tuple[str, ...]:
             f"{path}: its `# /// script` block is wrong: {str(error).splitlines()[0]}",
             'Write it like: # dependencies = ["h5py==3.1.0"]',
         ) from None
+    if python := metadata.get("requires-python"):
+        reporter.note(
+            f"{path.name}: set aside requires-python {one_line(str(python), 40)}, because each "
+            "release has its own Python; --python chooses another"
+        )
     for requirement in filter(is_tensorflow, requirements):
         reporter.note(
             f"{path.name}: set aside the dependency {requirement}, because --tf chooses the release"

@@ -9,22 +9,25 @@ from typer import Argument, Option
 
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
+from tfrepro.cli import payload_options as given
 from tfrepro.model.verdicts import exit_code
-from tfrepro.report import data, details, terminal
+from tfrepro.report import data, details, terminal, tests
 from tfrepro.results.table import Table
-from tfrepro.run import plan
-from tfrepro.run.places import Selection
+from tfrepro.run import gpu, plan
 from tfrepro.run.runner import Run
 from tfrepro.run.steps import Request, carry_out
 from tfrepro.util import reporter
-from tfrepro.util.errors import Exit
+from tfrepro.util.errors import BadInput, Exit
 from tfrepro.util.text import plural
 
 
 def run(
     targets: Annotated[
         list[str] | None,
-        Argument(help="A repro, repro/case, or a script's path. Default: the catalog."),
+        Argument(
+            help="A repro, repro/case, script or notebook. Default: the catalog. "
+            "After one script, `-- ARGS` gives its arguments."
+        ),
     ] = None,
     tf: opt.Tf = None,
     keras: opt.Keras = None,
@@ -34,6 +37,13 @@ def run(
     with_: opt.With = None,
     env: opt.Env = None,
     deps: opt.Deps = "release-day",
+    python: opt.Python = None,
+    requirements: opt.Requirements = None,
+    installed: opt.Installed = None,
+    files: given.Files = None,
+    pytest: Annotated[
+        bool, Option("--pytest", help="Targets are test files or folders: a row per test.")
+    ] = False,
     timeout: opt.Timeout = None,
     jobs: opt.Jobs = None,
     fresh: Annotated[bool, Option("--fresh", help="A new process for every script.")] = False,
@@ -55,17 +65,24 @@ def run(
     json: opt.Json = False,
 ) -> None:
     """Run repros or scripts on TensorFlow releases, and print the table."""
+    targets, arguments = given.split(targets)
+    if pytest and not targets:
+        raise BadInput("--pytest has nothing to run", "Name the tests: tfrepro run --pytest tests/")
     request = Request(
-        targets=targets or [],
+        targets=targets,
         trusted=trust or backend == "docker",
         extras=extras,
-        selection=Selection(
-            tf=tf or [],
-            keras=keras or [],
-            series=opt.series(series),
+        selection=opt.selection(
+            tf=tf,
+            keras=keras,
+            series=series,
             device=device,
-            as_of=opt.day(deps),
-            pins=opt.requirements(with_),
+            backend=backend,
+            deps=deps,
+            with_=with_,
+            python=python,
+            requirements=requirements,
+            installed=installed,
         ),
         options=plan.Options(
             backend=backend,
@@ -76,6 +93,9 @@ def run(
             confirm=confirm,
             use_cache=not no_cache,
             repeat=repeat,
+            files=tuple(files or ()),
+            arguments=arguments,
+            tests=tuple(targets) if pytest else (),
         ),
         shard=opt.shard(shard) if shard is not None else None,
         results=results,
@@ -85,6 +105,8 @@ def run(
     table = found.table_of(done.observations)
     if json:
         data.write_json(table, sys.stdout, done.cached)
+    elif pytest:
+        tests.show(table, output.stdout(), len(done.cached))
     else:
         flags = [*(["--suite", str(suite)] if suite else []), *(["--trust"] if trust else [])]
         _show(table, todo, done, flags)
@@ -92,9 +114,13 @@ def run(
         reporter.error(done.unsaved)
     if done.interrupted:
         kept = plural(len(done.observations), "finished cell")
-        reporter.warn(f"interrupted; {kept} of {len(todo)} kept. The same command resumes.")
+        of = "" if pytest else f" of {len(todo)}"
+        reporter.warn(f"interrupted; {kept}{of} kept. The same command resumes.")
         raise typer.Exit(Exit.INTERRUPTED)
-    raise typer.Exit(exit_code(table.cells) or (Exit.NOT_RUN if done.unsaved else Exit.OK))
+    if pytest and any(map(tests.failed, table.cells)):
+        raise typer.Exit(Exit.DIFFERS)
+    cells = filter(gpu.counts, table.cells) if shard else table.cells
+    raise typer.Exit(exit_code(cells) or (Exit.NOT_RUN if done.unsaved else Exit.OK))
 
 
 def _show(table: Table, todo: list[plan.Job], done: Run, flags: list[str]) -> None:

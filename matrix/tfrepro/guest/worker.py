@@ -7,6 +7,8 @@ Three processes take part, so that nothing a script does can reach the next one:
     monitor    one per request. Collects output, enforces limits, and ends leftover processes.
     script     runs the source as `__main__`.
 
+Before a request, the server may be sent the files that go beside its script, piece by piece.
+
 It is one file because a container receives it as the argument of `python -c`.
 """
 
@@ -19,6 +21,7 @@ if not getattr(sys.flags, "safe_path", False):
 
 import ast
 import atexit
+import binascii
 import contextlib
 import ctypes
 import faulthandler
@@ -68,7 +71,7 @@ def prctl(option: int, value: int) -> None:
         libc.prctl(option, ctypes.c_ulong(value), 0, 0, 0)
 
 
-def isolate() -> None:
+def isolate(shared: list[str]) -> None:
     """Leave only loopback, and make the environment read-only, where the OS allows it."""
     if not LINUX:
         return
@@ -79,7 +82,7 @@ def isolate() -> None:
         map_user(uid, gid)
     raise_loopback()
     if libc.mount(None, b"/", None, MS_REC | MS_PRIVATE, None) == 0:
-        for folder in map(os.fsencode, {sys.prefix, sys.base_prefix}):
+        for folder in map(os.fsencode, {sys.prefix, sys.base_prefix, *shared}):
             locked = os.statvfs(folder).f_flag & (os.ST_NOSUID | os.ST_NODEV)
             libc.mount(folder, folder, None, MS_BIND | MS_REC, None)
             libc.mount(None, folder, None, MS_BIND | MS_REMOUNT | MS_RDONLY | locked, None)
@@ -183,11 +186,45 @@ def enter(folder: str) -> None:
     tempfile.tempdir = None
 
 
+def receive(piece: Message, scratch: str, failures: dict[str, str]) -> None:
+    """Add to a file of a bundle. A failure is told to the scripts that need the bundle."""
+    path = os.path.join(scratch, piece["bundle"], piece["file"])
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "ab") as file:
+            file.write(binascii.a2b_base64(piece["data"]))
+        os.chmod(path, piece["mode"])
+    except OSError as error:
+        failures[piece["bundle"]] = f"{piece['file']} could not be copied: {error.strerror}"
+
+
+def furnish(request: Message) -> None:
+    """Make the script's folder. Forks share a bundle, so each gets a copy."""
+    folder = request["folder"]
+    bundle = os.path.join(os.path.dirname(folder), request["bundle"])
+    if request["failure"]:
+        raise OSError(request["failure"])
+    if not request["bundle"]:
+        os.mkdir(folder)
+    elif request["preloaded"]:
+        shutil.copytree(bundle, folder)
+    else:
+        os.rename(bundle, folder)
+    enter(folder)
+    for name in request["folders"]:
+        os.makedirs(name, exist_ok=True)
+    with open(request["name"], "w", encoding="utf-8") as file:
+        file.write(request["source"])
+    for name, target in request["links"]:
+        with contextlib.suppress(FileExistsError):
+            os.symlink(target, name)
+
+
 def serve(config: Message) -> tuple[Message, int]:
     """The server. Returns only in a new monitor, with its request and the pipe for its events."""
     requests, events = os.dup(0), os.dup(1)
     if config["isolate"]:
-        isolate()
+        isolate(config.get("shared", []))
     scratch = os.path.realpath(tempfile.mkdtemp(prefix="tfrepro-"))
     enter(scratch)
     null = os.open(os.devnull, os.O_RDWR)
@@ -199,6 +236,7 @@ def serve(config: Message) -> tuple[Message, int]:
 
     monitors: dict[int, tuple[int, int]] = {}  # pipe: (pid, request id)
     buffers = {requests: b""}
+    failures: dict[str, str] = {}
     while True:
         for fd in select.select(list(buffers), [], [])[0]:
             data = os.read(fd, 1 << 20)
@@ -216,13 +254,22 @@ def serve(config: Message) -> tuple[Message, int]:
             if not data:
                 shut_down([pid for pid, _ in monitors.values()], list(monitors), scratch)
             for request in map(json.loads, lines):
+                if "file" in request:
+                    receive(request, scratch, failures)
+                    continue
                 reading, writing = os.pipe()
                 pid = os.fork()
                 if pid == 0:
                     for other in (*buffers, events, reading):
                         os.close(other)
                     folder = os.path.join(scratch, str(request["id"]))
-                    return dict(request, folder=folder, preloaded=preloaded), writing
+                    request.update(
+                        folder=folder,
+                        preloaded=preloaded,
+                        failure=failures.get(request["bundle"]),
+                        shared=config.get("shared", []),
+                    )
+                    return request, writing
                 os.close(writing)
                 monitors[reading], buffers[reading] = (pid, request["id"]), b""
 
@@ -260,42 +307,63 @@ class Capped:
 
 def monitor(request: Message, events: int) -> int:
     """Returns only in the script's process, with the pipe for its report."""
-    os.mkdir(request["folder"])
-    enter(request["folder"])
-    with open(request["name"], "w", encoding="utf-8") as file:
-        file.write(request["source"])
+    furnish(request)
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     output, output_end = os.pipe()
     report, report_end = os.pipe()
+    journal, journal_end = os.pipe()
     pid = os.fork()
     if pid == 0:
         os.setsid()
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         os.dup2(output_end, 1)
         os.dup2(output_end, 2)
-        for fd in (output, output_end, report, events):
+        for fd in (output, output_end, report, journal, events):
             os.close(fd)
+        watch_tests(request, journal_end)
         return report_end
-    os.close(output_end)
-    os.close(report_end)
-    result = Watch(request, pid, output, report, events).run()
-    aliases = {request["folder"]: ".", sys.base_prefix: "<python>", sys.prefix: "<env>"}
+    for fd in (output_end, report_end, journal_end):
+        os.close(fd)
+    result = Watch(request, pid, (output, report, journal), events).run()
+    os.chdir("/")
+    shutil.rmtree(request["folder"], ignore_errors=True)
+    send(events, {"event": "done", "id": request["id"], **without_paths(result, request)})
+    os._exit(0)
+
+
+def watch_tests(request: Message, journal: int) -> None:
+    """Load `testing.py` where it was sent, to write a line for each step of each test."""
+    if not request["testing"]:
+        os.close(journal)
+        return
+    module = sys.modules["tfrepro_testing"] = types.ModuleType("tfrepro_testing")
+    exec(compile(request["testing"], "<tfrepro>", "exec"), module.__dict__)
+    dumps, getpid, pid = json.dumps, os.getpid, os.getpid()  # a test may mock them
+
+    def report(step: Message) -> None:
+        if getpid() == pid:
+            write_all(journal, dumps(step).encode() + b"\n")
+
+    module.install(request, report)
+
+
+def without_paths(result: Message, request: Message) -> Message:
+    aliases = dict.fromkeys(request["shared"], "<env>")
+    aliases.update({request["folder"]: ".", sys.base_prefix: "<python>", sys.prefix: "<env>"})
     for key in ("message", "log"):
         for path in sorted(aliases, key=len, reverse=True):
             result[key] = result.get(key, "").replace(path, aliases[path])
-    os.chdir("/")
-    shutil.rmtree(request["folder"], ignore_errors=True)
-    send(events, {"event": "done", "id": request["id"], **result})
-    os._exit(0)
+    return result
 
 
 class Watch:
     """Follows one script's process until it has ended, and says how it did."""
 
-    def __init__(self, request: Message, pid: int, output: int, report: int, events: int) -> None:
+    def __init__(self, request: Message, pid: int, pipes: tuple[int, ...], events: int) -> None:
         self.request, self.pid, self.events = request, pid, events
         self.log, self.report = Capped(), bytearray()
-        self.sinks: dict[int, Any] = {output: self.log.add, report: self.report.extend}
+        self.sinks: dict[int, Any] = dict(zip(pipes, (self.log.add, self.report.extend, self.step)))
+        self.journal, self.since = b"", time.monotonic()
         self.server = os.getppid()
         self.cpu, self.quiet = 0, 0
         self.ended_by = ""
@@ -307,7 +375,7 @@ class Watch:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: self.end("not-run"))
         self.sinks[wakeup] = len
-        start = tick = time.monotonic()
+        start = tick = self.since = time.monotonic()
         while True:
             pid, status = os.waitpid(self.pid, os.WNOHANG)
             if pid:
@@ -315,7 +383,7 @@ class Watch:
             self.read(TICK)
             if time.monotonic() - tick >= TICK and not self.ended_by:
                 tick = time.monotonic()
-                self.check(tick - start)
+                self.check(tick - self.since)
         seconds = time.monotonic() - start
         self.end(self.ended_by)
         with contextlib.suppress(ChildProcessError):  # the usual case: nothing was left behind
@@ -334,6 +402,15 @@ class Watch:
             if not data:
                 del self.sinks[fd]
         return bool(ready)
+
+    def step(self, data: bytes) -> None:
+        """Pass on what the tests do as it happens, so that a crash loses none of it."""
+        *lines, self.journal = (self.journal + data).split(b"\n")
+        for line in lines:
+            step = without_paths(json.loads(line), self.request)
+            send(self.events, {"event": "test", "id": self.request["id"], **step})
+            if self.request["per_test"]:
+                self.since = time.monotonic()
 
     def check(self, elapsed: float) -> None:
         family = descendants(os.getpid())
@@ -404,7 +481,7 @@ def run_script(request: Message, report: int) -> NoReturn:
     module = types.ModuleType("__main__")
     module.__file__ = path
     sys.modules["__worker__"], sys.modules["__main__"] = sys.modules["__main__"], module
-    sys.argv = [path]
+    sys.argv = [path, *request["arguments"]]
     sys.path.insert(0, os.path.dirname(path))
     # The script may change any module, so hold on to what the report needs.
     dumps, getpid, leave = json.dumps, os.getpid, os._exit

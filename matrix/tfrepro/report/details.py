@@ -1,8 +1,11 @@
 """What a table's word cannot say: why a cell differs or did not run, and how to rerun it."""
 
 import contextlib
+import re
+import shlex
 import textwrap
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -30,7 +33,9 @@ def cell_name(item: Observation) -> str:
 def rerun_command(item: Observation, script: Path | None = None, flags: Sequence[str] = ()) -> str:
     target = f"{item.repro}/{item.case}" if item.repro else str(script or f"{item.case}.py")
     backend = ["--backend", "docker"] if item.backend == "docker" else []
-    return f"{run_command(target, item.place, *backend, *flags, *item.settings)} --fresh --no-cache"
+    end = item.settings.index("--") if "--" in item.settings else len(item.settings)
+    command = run_command(target, item.place, *backend, *flags, *item.settings[:end])
+    return f"{command} --fresh --no-cache {shlex.join(item.settings[end:])}".rstrip()
 
 
 def gist(result: Result, limit: int = 300) -> str:
@@ -72,16 +77,25 @@ def _blocked(table: Table) -> dict[tuple[Place, str | None, str], list[Cell]]:
     return causes
 
 
+def wrapped(console: Console, text: str, style: str = "", indent: str = "") -> None:
+    for line in printable(text).split("\n"):
+        # A flag or a path stays whole, so that it can be copied.
+        parts = textwrap.wrap(
+            line,
+            console.width,
+            subsequent_indent=indent,
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+        for part in parts or [""]:
+            console.print(part, style=style, soft_wrap=True)
+
+
 def show(
     table: Table, console: Console, scripts: Mapping[str, Path], flags: Sequence[str] = ()
 ) -> None:
     """`scripts` gives the path of each loose script by its hash."""
-
-    def say(text: str, style: str = "", indent: str = "") -> None:
-        for line in printable(text).split("\n"):
-            for part in textwrap.wrap(line, console.width, subsequent_indent=indent) or [""]:
-                console.print(part, style=style, soft_wrap=True)
-
+    say = partial(wrapped, console)
     notable = [
         cell
         for cell in table.cells
@@ -100,13 +114,7 @@ def show(
         if cell.case:
             say(f"  expected  {cell.expectation or 'a named symptom, or ok'}")
         say(f"  observed  {observed(table, cell)}", indent=" " * 12)
-        # Paths and commands are not wrapped, so that they can be copied.
-        if log := printable(item.result.log).rstrip():
-            console.print(printable(f"  log       {_save_log(item, log)}"), soft_wrap=True)
-            for line in log.split("\n")[-_LOG_LINES:]:
-                console.print(
-                    f"    | {line.expandtabs()}", style="dim", no_wrap=True, overflow="ellipsis"
-                )
+        show_log(item, console)
         if cell.case:
             command = rerun_command(item, scripts.get(item.script), flags)
             console.print(printable(f"  rerun     {command}"), soft_wrap=True)
@@ -118,6 +126,21 @@ def show(
         say(f"BLOCKED: {plural(len(cells), 'cell')} on {place}: {what}", "bold yellow", "  ")
         say(f"  {gist(cells[0].observation.result)}", indent="  ")
         say(f"  For its fix: tfrepro comment {blocker}\n" if blocker else "")
+    show_not_run(table, console)
+
+
+def show_log(item: Observation, console: Console) -> None:
+    """The end of the log, and where all of it is. A path is not wrapped, so it can be copied."""
+    if log := printable(item.result.log).rstrip():
+        console.print(printable(f"  log       {_save_log(item, log)}"), soft_wrap=True)
+        for line in log.split("\n")[-_LOG_LINES:]:
+            console.print(
+                f"    | {line.expandtabs()}", style="dim", no_wrap=True, overflow="ellipsis"
+            )
+
+
+def show_not_run(table: Table, console: Console) -> None:
+    say = partial(wrapped, console)
     for reason, cells in not_run(table).items():
         releases = ", ".join(
             table.matrix.ranges(cell.observation.place.tensorflow for cell in cells)
@@ -127,11 +150,9 @@ def show(
 
 
 def _save_log(item: Observation, log: str) -> str:
-    path = (
-        settings.cache_folder()
-        / "logs"
-        / f"{item.case}-{item.place.tensorflow}-{digest(item.slot)[:6]}.log"
-    )
+    name = re.sub(r"[^\w.-]+", "_", item.case)[-100:]  # a test's name may hold anything
+    stem = f"{name}-{item.place.tensorflow}-{digest(item.slot)[:6]}"
+    path = settings.cache_folder() / "logs" / f"{stem}.log"
     with contextlib.suppress(OSError):
         write_atomically(path, log + "\n")
         return str(path)

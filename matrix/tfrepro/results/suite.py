@@ -8,11 +8,11 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion
 
-from tfrepro.catalog import releases
-from tfrepro.catalog.manifests import Catalog
+from tfrepro.catalog import choices, releases
+from tfrepro.catalog.manifests import MANIFEST, Catalog
 from tfrepro.envs.locks import Locks
 from tfrepro.model.observations import Observation
-from tfrepro.model.places import version_key
+from tfrepro.model.places import SERIES, Place, version_key
 from tfrepro.results.baseline import Baseline
 from tfrepro.results.store import Store
 from tfrepro.results.table import Table
@@ -28,9 +28,19 @@ _BUNDLED = (
 )
 
 
+class _Unlocked(Baseline):
+    """For a suite that adds packages everywhere, so that no result has a committed lock."""
+
+    def lock(self, place: Place) -> None:
+        return None
+
+
 @dataclass(frozen=True)
 class Suite:
-    """A folder with only `repros/` is a suite too: it borrows the rest from the bundled one."""
+    """A folder with only `repros/` is a suite too: it borrows the rest from the bundled one.
+
+    So does one whose matrix.toml has no `[releases]`, and only chooses among the bundled ones.
+    """
 
     root: Path
 
@@ -40,7 +50,36 @@ class Suite:
 
     @cached_property
     def matrix(self) -> releases.Matrix:
-        return releases.load(self.file(_MATRIX))
+        if self._choices is None:
+            return releases.load(self.root / _MATRIX)
+        matrix = releases.load(_BUNDLED / _MATRIX)
+        default = self._choices.default or matrix.default
+        return matrix.model_copy(update={"default": default, "featured": self._choices.featured})
+
+    @cached_property
+    def _choices(self) -> choices.Choices | None:
+        return choices.load(self.root / _MATRIX)
+
+    @property
+    def borrows(self) -> bool:
+        return self._choices is not None
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """What is installed for every script, such as the dependencies of a library under test."""
+        return self._choices.packages if self._choices else ()
+
+    @cached_property
+    def files(self) -> tuple[Path, ...]:
+        """What lies beside every repro's scripts, such as the library that they test."""
+        return self._choices.paths(self.root) if self._choices else ()
+
+    def required_places(self) -> list[Place]:
+        """Where every case must have a published result."""
+        if self.borrows:
+            listed = [name for name in self.matrix.default if name not in ("nightly", "new")]
+            return [Place(version) for version in self.matrix.select(listed)]
+        return [place for series in SERIES for place in self.matrix.places(series)]
 
     def file(self, name: str) -> Path:
         """The suite's own file or folder, or else the bundled one."""
@@ -61,7 +100,8 @@ class Suite:
 
     @cached_property
     def baseline(self) -> Baseline:
-        return Baseline(self.catalog, self.matrix, self.locks, self.published)
+        kind = _Unlocked if self.packages else Baseline
+        return kind(self.catalog, self.matrix, self.locks, self.published)
 
     def store(self, results: Path) -> Store:
         if not results.is_dir():
@@ -119,7 +159,7 @@ class Suite:
 
 
 def find(folder: Path | None = None) -> Suite:
-    """`folder`, else the enclosing checkout, else the bundled snapshot."""
+    """`folder`, else the nearest one above with a matrix or repros, else the bundled snapshot."""
     if folder is not None:
         if not (folder / "repros").is_dir() and not (folder / _MATRIX).is_file():
             raise BadInput(
@@ -128,6 +168,6 @@ def find(folder: Path | None = None) -> Suite:
             )
         return Suite(folder.resolve())
     for parent in (Path.cwd(), *Path.cwd().parents):
-        if (parent / _MATRIX).is_file():
+        if (parent / _MATRIX).is_file() or any(parent.glob(f"repros/*/{MANIFEST}")):
             return Suite(parent)
     return Suite(_BUNDLED)

@@ -4,12 +4,13 @@ import ast
 import re
 import sys
 import warnings
-from collections.abc import Container, Sequence, Set
+from collections.abc import Container, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
-from tfrepro.catalog import scripts
+from tfrepro.catalog import projects, scripts
 from tfrepro.catalog.manifests import Catalog
 from tfrepro.model.claims import Case, Repro
 from tfrepro.model.payloads import DEFAULT_TIMEOUT, Payload
@@ -18,12 +19,16 @@ from tfrepro.model.verdicts import expectation
 from tfrepro.results import proof
 from tfrepro.results.suite import Suite
 from tfrepro.results.table import belongs
+from tfrepro.run import tests
 from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput, nearest
-from tfrepro.util.scrubbing import shown_value
+from tfrepro.util.scrubbing import HIDDEN, redact, shown_value
 
 Target = tuple[Repro | None, Case]
 
+_SECRET_OPTION = re.compile(
+    r"(?i)--?(?:[\w-]*[-_])?(?:token|secret|password|(?:api|access)[-_]?key)"
+)
 _FEELS_THE_IMPORT = re.compile(
     r"\b(environ|getenv|putenv|unsetenv|importlib|sys\.(modules|path)|expanduser|Path\.home)\b"
 )
@@ -42,12 +47,28 @@ class Options:
     confirm: bool = False
     use_cache: bool = True
     repeat: int = 1
+    files: tuple[Path, ...] = ()
+    arguments: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    """What pytest is to run, in place of any script."""
 
     @property
     def settings(self) -> tuple[str, ...]:
         """The words that take a payload out of the standard table. They hold no secret."""
         shown = (f"{name}={shown_value(name, value)}" for name, value in self.env)
-        return tuple(word for variable in shown for word in ("--env", variable))
+        words = [word for variable in shown for word in ("--env", variable)]
+        words += [word for path in self.files for word in ("--files", str(path))]
+        return (*words, "--", *_shown(self.arguments)) if self.arguments else tuple(words)
+
+
+def _shown(arguments: Sequence[str]) -> Iterator[str]:
+    """With the value of an option such as `--api-key` hidden."""
+    for before, word in pairwise(("", *arguments)):
+        flag, equals, _ = word.partition("=")
+        if equals and _SECRET_OPTION.fullmatch(flag):
+            yield f"{flag}={HIDDEN}"
+        else:
+            yield HIDDEN if _SECRET_OPTION.fullmatch(before) else redact(word)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,11 +110,23 @@ def choose_targets(
     targets = {case.path.resolve(): (r, case) for n in names for r, case in _named(catalog, n)}
     for repro, case in targets.values():
         if not trusted and (repro.draft if repro else scripts.is_in_a_draft(case.path)):
-            raise BadInput(
-                f"{repro.name if repro else case.path} is a draft, so its code is a stranger's",
-                "Run it with --backend docker, or read it and then add --trust.",
-            )
+            raise _untrusted(repro.name if repro else case.path)
     return list(targets.values())
+
+
+def choose_tests(names: Sequence[str], *, trusted: bool) -> Target:
+    for path in [] if trusted else tests.paths(names):
+        for script in projects.python_files(path):
+            if scripts.is_in_a_draft(script):
+                raise _untrusted(script)
+    return None, tests.case(names)
+
+
+def _untrusted(name: object) -> BadInput:
+    return BadInput(
+        f"{name} is a draft, so its code is a stranger's",
+        "Run it with --backend docker, or read it and then add --trust.",
+    )
 
 
 def _named(catalog: Catalog, name: str) -> list[Target]:
@@ -106,7 +139,9 @@ def _named(catalog: Catalog, name: str) -> list[Target]:
             if repro.path == path.resolve():
                 return [(repro, case) for case in repro.cases.values()]
         if path.is_dir():
-            raise BadInput(f"{name} is a folder", "Name a script in it, or use --suite.")
+            raise BadInput(
+                f"{name} is a folder", "Name a script in it, or use --pytest or --suite."
+            )
         if path.suffix in (".py", ".ipynb") or path.is_absolute() or name.startswith("."):
             raise BadInput(f"there is no file {name}", "Check the script's path.")
     repro = catalog.find(repro_name)
@@ -149,7 +184,7 @@ def make_jobs(
         return proof.must_be_fresh(repro, case, series, suite.matrix.places(series), expected)
 
     def confirmable(repro: Repro | None, case: Case, place: Place) -> Set[str]:
-        if not repro or options.fresh or options.repeat > 1 or options.env or case.env:
+        if not repro or options.fresh or options.repeat > 1 or options.settings or case.env:
             return frozenset()
         if place.device == "gpu" or place.pins or place.as_of == TODAY:
             return frozenset()
@@ -160,24 +195,38 @@ def make_jobs(
         forkable = starts_with_the_import(case.source)
         return suite.baseline.confirmable(repro, case, place) if forkable else frozenset()
 
+    payloads = {id(case): payload_of(case, options, repro, suite) for repro, case in targets}
     return [
         Job(
             repro=repro,
             case=case,
             place=place,
-            payload=payload_of(case, options),
+            payload=payloads[id(case)],
             confirmable=confirmable(repro, case, place),
         )
         for repro, case, place in cells(targets, places, suite, named=named)
     ]
 
 
-def payload_of(case: Case, options: Options) -> Payload:
+def payload_of(
+    case: Case, options: Options, repro: Repro | None = None, suite: Suite | None = None
+) -> Payload:
+    """A repro is also given the files that its suite names, such as the library that it tests."""
+    folder = case.path.absolute().parent
+    is_a_strangers = repro.draft if repro else case.role is None
+    own = suite.files if suite and repro else ()
+    needed = projects.for_pytest(folder, tests.paths(options.tests)) if options.tests else []
     return Payload(
-        name=case.name,
+        name=tests.SCRIPT if options.tests else case.name,
         source=case.source,
         env=tuple(sorted((case.env | dict(options.env)).items())),
         timeout=options.timeout or case.timeout or DEFAULT_TIMEOUT,
+        files=projects.beside(folder, options.files, needed, own),
+        arguments=options.arguments,
+        outside=projects.fingerprint(options.env, options.arguments),
+        origin=folder if is_a_strangers else None,
+        claims=repro if is_a_strangers else None,
+        per_test=bool(options.tests),
     )
 
 

@@ -16,6 +16,7 @@ from tfrepro.model.places import Place
 from tfrepro.model.verdicts import Cell, applies, expectation, is_accident, judge, label
 from tfrepro.results.store import Store
 from tfrepro.results.suite import Suite
+from tfrepro.run import lacks, tests
 from tfrepro.run.cores import Cores
 from tfrepro.run.plan import Job, Options
 from tfrepro.run.sandbox import Sandbox, Sandboxes
@@ -48,13 +49,13 @@ class Runner:
         self._cores = Cores(self._width)
         self._recording = threading.Lock()
         self._run = Run()
-        self._known: dict[tuple[str | None, str, str], Observation] = {}
+        self._known: dict[tuple[str | None, str, str], list[Observation]] = {}
         self._opened = False
         hidden = [value for name, value in options.env if shown_value(name, value) == HIDDEN]
         self._secrets = sorted(hidden, key=len, reverse=True)
 
     def run(self, jobs: Sequence[Job]) -> Run:
-        """One observation per job, unless the run is interrupted."""
+        """One observation per job or per test, unless the run is interrupted."""
         processes.resume()
         self._run = Run()
         if not self._options.jobs and any(job.place.device == "gpu" for job in jobs):
@@ -62,14 +63,13 @@ class Runner:
             self._cores = Cores(self._width)
         versions = {job.place.tensorflow for job in jobs}
         if self._options.use_cache and self._options.repeat == 1:
-            known = self._local.read(versions=versions)
-            self._known = {(o.repro, o.case, o.key): o for o in known}
+            self._known = _latest(self._local.read(versions=versions), bool(self._options.tests))
         groups: dict[tuple[Place, tuple[str, ...]], list[Job]] = {}
         for job in jobs:
             if applies(job.case, job.place):
                 groups.setdefault((job.place, job.case.packages), []).append(job)
             else:
-                self._record(job, self._observation(job, Result(outcome="not-applicable")), False)
+                self._record(job, [self._observation(job, Result(outcome="not-applicable"))], False)
 
         # One environment more than can be kept busy, so that the next installs meanwhile.
         with ThreadPoolExecutor(min(self._width, 3) + 1) as pool:
@@ -113,7 +113,7 @@ class Runner:
             result = _not_run(error)
             reporter.note(f"{place} was not run: {result.message.splitlines()[0]}")
             for job in jobs:
-                self._record(job, self._observation(job, result))
+                self._record(job, [self._observation(job, result)])
 
     def _judge(self, job: Job, observation: Observation) -> Cell:
         return judge(job.repro, observation, self._baseline)
@@ -123,26 +123,36 @@ class Runner:
         return cell.settled and cell.label in job.confirmable
 
     def _reuse(self, job: Job, lock: Lock) -> bool:
-        owner = job.repro.name if job.repro else None
-        known = self._known.get((owner, job.case.name, self._key(job, lock)))
-        if known is None or not known.result.measured:
-            return False
+        known = self._known.get((*_owner(job), self._key(job, lock)), [])
         # The same job may have been asked for in other words, such as --env for a manifest's `env`.
-        words = self._settings(known.result)
-        same = replace(known, place=job.place, settings=words, setup=job.case.setup_hash)
-        if same.mode == "forked" and not self._confirms(job, same):
+        rows = [
+            replace(
+                o, place=job.place, settings=self._settings(o.result), setup=job.case.setup_hash
+            )
+            for o in known
+        ]
+        if not rows or not all(self._still_holds(job, row) for row in rows):
             return False
-        if is_accident(same.result) and not self._judge(job, same).expected:
-            return False
-        self._run.cached.add(same.slot)
-        self._record(job, same, new=same != known)
+        self._run.cached.update(row.slot for row in rows)
+        self._record(job, rows, new=rows != known)
         return True
+
+    def _still_holds(self, job: Job, row: Observation) -> bool:
+        if row.result.outcome == "not-run":
+            return False
+        if row.mode == "forked" and not self._confirms(job, row):
+            return False
+        if tests.failed(row.result):  # the file that it missed may have been put beside it since
+            trial = lacks.Trial(job.payload, row.result, job.place.device)
+            if not lacks.judged(trial).measured:
+                return False
+        return not is_accident(row.result) or bool(self._judge(job, row).expected)
 
     def _key(self, job: Job, lock: Lock) -> str:
         device = job.place.device
         return digest(
             _REVISION,
-            job.payload,
+            *job.payload.identity,
             lock.id,
             device,
             self._options.backend,
@@ -164,44 +174,51 @@ class Runner:
 
     def _job(self, rank: int, sandbox: Sandbox, job: Job) -> None:
         if sandbox.can_fork and job.confirmable:
-            observation = self._observe(rank, sandbox, job, fork=True)
-            if self._confirms(job, observation):
-                self._record(job, observation)
+            rows = self._observe(rank, sandbox, job, fork=True)
+            if all(self._confirms(job, row) for row in rows):
+                self._record(job, rows)
                 return
-        repeats = [self._fresh(rank, sandbox, job) for _ in range(self._options.repeat)]
-        distinct: dict[str, Observation] = {}
-        for repeat in [item for item in repeats if item.result.measured] or repeats:
-            distinct.setdefault(label(job.repro, repeat.result), repeat)
-        first, *others = distinct.values()
-        self._record(job, replace(first, others=tuple(other.result for other in others)))
+        repeats: dict[str, list[Observation]] = {}
+        for _ in range(self._options.repeat):
+            for row in self._fresh(rank, sandbox, job):
+                repeats.setdefault(row.case, []).append(row)
+        now = _now()
+        self._record(job, [replace(_as_one(job, same), time=now) for same in repeats.values()])
 
-    def _fresh(self, rank: int, sandbox: Sandbox, job: Job) -> Observation:
-        observation = self._observe(rank, sandbox, job)
+    def _fresh(self, rank: int, sandbox: Sandbox, job: Job) -> list[Observation]:
+        rows = self._observe(rank, sandbox, job)
         if job.place.device == "gpu" and self._width > 1:
             # Scripts share the card, so a surprise may be a neighbour's doing.
-            cell = self._judge(job, observation)
-            if cell.expected is False or (cell.expected is None and cell.state != "ok"):
-                return self._observe(rank, sandbox, job, alone=True)
-        return observation
+            for cell in (self._judge(job, row) for row in rows):
+                passed = cell.state in ("ok", "not-applicable")
+                if cell.expected is False or (cell.expected is None and not passed):
+                    return self._observe(rank, sandbox, job, alone=True)
+        return rows
 
     def _observe(
         self, rank: int, sandbox: Sandbox, job: Job, *, fork: bool = False, alone: bool = False
-    ) -> Observation:
+    ) -> list[Observation]:
+        """One observation, or one for each test."""
         try:
             with self._cores.take(rank, self._width if alone else 1) as core:
                 # A script that waits on the GPU looks idle, and still has the card.
                 on_idle = core.release if job.place.device == "cpu" else lambda: None
                 done = sandbox.run(job.payload, fork=fork, on_idle=on_idle)
         except (CannotRun, OSError) as error:
-            return self._observation(job, _not_run(error))
-        return replace(
-            self._observation(job, self._without_secrets(job, done.result)),
-            key=self._key(job, sandbox.lock),
-            environment=done.environment,
-            mode=done.mode,
-            network=done.network,
-            seconds=done.seconds,
-        )
+            return [self._observation(job, _not_run(error))]
+        key = self._key(job, sandbox.lock)
+        return [
+            replace(
+                self._observation(job, self._without_secrets(job, test.result)),
+                case=test.name or job.case.name,
+                key=key,
+                environment=done.environment,
+                mode=done.mode,
+                network=done.network,
+                seconds=round(test.seconds, 2),
+            )
+            for test in done.tests or [tests.Test("", done.result, done.seconds)]
+        ]
 
     def _without_secrets(self, job: Job, result: Result) -> Result:
         """A script may print what it was given. Its message keeps a value that names a symptom."""
@@ -222,20 +239,22 @@ class Runner:
             result=result,
             script=job.case.script_hash,
             setup=job.case.setup_hash,
-            time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            time=_now(),
         )
 
     def _settings(self, result: Result) -> tuple[str, ...]:
         """A limit chosen by the user is part of the result only when it was reached."""
+        words = self._options.settings
         if self._options.timeout and result.outcome == "timeout":
-            return (*self._options.settings, "--timeout", f"{self._options.timeout:g}")
-        return self._options.settings
+            end = words.index("--") if self._options.arguments else len(words)
+            return (*words[:end], "--timeout", f"{self._options.timeout:g}", *words[end:])
+        return words
 
-    def _record(self, job: Job, observation: Observation, new: bool = True) -> None:
+    def _record(self, job: Job, rows: list[Observation], new: bool = True) -> None:
         with self._recording:
-            self._run.observations.append(observation)
+            self._run.observations += rows
             for store in filter(None, (self._local if new else None, self._results)):
-                self._saving(lambda: store.add([observation]))  # noqa: B023  (called at once)
+                self._saving(lambda: store.add(rows))  # noqa: B023  (called at once)
             reporter.finished(f"{job.name} on {job.place.tensorflow}")
 
     def _saving(self, write: Callable[[], None]) -> None:
@@ -245,6 +264,36 @@ class Runner:
         except OSError as error:
             cause = f"some results could not be saved: {error}"
             self._run.unsaved = CannotRun(cause, remedy_for(error))
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _owner(job: Job) -> tuple[str | None, str]:
+    return (job.repro.name if job.repro else None, "" if job.payload.per_test else job.case.name)
+
+
+def _latest(
+    stored: Sequence[Observation], per_test: bool
+) -> dict[tuple[str | None, str, str], list[Observation]]:
+    """What each job gave when it last ran. The tests of one run were stored with one time."""
+    found: dict[tuple[str | None, str, str], dict[str, Observation]] = {}
+    for item in stored:
+        rows = found.setdefault((item.repro, "" if per_test else item.case, item.key), {})
+        if rows and next(iter(rows.values())).time != item.time:
+            rows.clear()
+        rows[item.case] = item
+    return {job: list(rows.values()) for job, rows in found.items()}
+
+
+def _as_one(job: Job, repeats: list[Observation]) -> Observation:
+    """The first repeat, with each other outcome that was seen."""
+    distinct: dict[str, Observation] = {}
+    for repeat in [item for item in repeats if item.result.measured] or repeats:
+        distinct.setdefault(label(job.repro, repeat.result), repeat)
+    first, *others = distinct.values()
+    return replace(first, others=tuple(other.result for other in others))
 
 
 def _should_hang(job: Job) -> bool:

@@ -4,6 +4,9 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from tfrepro.envs import backends
 from tfrepro.envs.backends import Launcher
 from tfrepro.envs.locks import Lock
@@ -11,7 +14,7 @@ from tfrepro.model.observations import Environment, Mode, Network, Result
 from tfrepro.model.payloads import Payload
 from tfrepro.model.places import BackendName, Place
 from tfrepro.results.suite import Suite
-from tfrepro.run import gpu, workers
+from tfrepro.run import gpu, lacks, tests, workers
 from tfrepro.util import reporter, settings
 from tfrepro.util.errors import CannotRun
 
@@ -23,6 +26,8 @@ class Execution:
     environment: Environment
     mode: Mode
     network: Network
+    tests: tuple[tests.Test, ...] = ()
+    """For a payload that yields a result per test. One with no name is the run as a whole."""
 
 
 class Sandbox:
@@ -53,18 +58,41 @@ class Sandbox:
     def run(
         self, payload: Payload, *, fork: bool = False, on_idle: Callable[[], None] = lambda: None
     ) -> Execution:
-        """A fork has the variables that `preload` was given, and not the payload's own."""
+        """A fork has the variables that `preload` was given, and not the payload's own.
+
+        A stranger's script that fails only for what the sandbox lacks is "not run".
+        """
+        journal = tests.Journal()
+        done = self._once(payload, fork, on_idle, journal)
+        ran = {name: test.result for name, test in journal.done.items()}
+
+        def judged(result: Result) -> Result:
+            return lacks.judged(lacks.Trial(payload, result, self.lock.place.device, ran))
+
+        if not payload.per_test:
+            return replace(done, result=judged(journal.for_script(done.result)))
+        # A test that crashes or hangs takes its process with it, so the rest get another.
+        while (blamed := journal.blame(done.result)) and journal.waiting:
+            done = self._once(
+                replace(payload, skip=frozenset(journal.done)), fork, on_idle, journal
+            )
+        rows = journal.rows(None if blamed else done.result)
+        return replace(done, tests=tuple(replace(row, result=judged(row.result)) for row in rows))
+
+    def _once(
+        self, payload: Payload, fork: bool, on_idle: Callable[[], None], journal: tests.Journal
+    ) -> Execution:
         with contextlib.ExitStack() as stack:
             worker = (self._server if fork else None) or stack.enter_context(
                 workers.start(self._launcher, dict(payload.env))
             )
             memory = settings.memory_limit(self.lock.place.device)
-            result, seconds = worker.run(payload, memory, on_idle)
+            result, seconds = worker.run(payload, memory, on_idle, journal)
         ready = worker.ready
         environment = Environment(
             python=ready.python,
             platform=ready.platform,
-            packages=ready.packages,
+            packages=self.lock.pins if self.lock.place.installed else ready.packages,
             lock=self.lock.id,
             gpu=self.card,
         )
@@ -77,13 +105,37 @@ class Sandboxes:
 
     def __init__(self, suite: Suite, backend: BackendName) -> None:
         self.backend = backends.create(backend, suite.file)
-        self._locks = suite.locks
+        self._suite, self._contained = suite, backend == "docker"
 
     def lock(self, place: Place, packages: tuple[str, ...] = ()) -> Lock:
         """What the place installs, with a script's own packages. It builds nothing."""
         self.backend.require(place)
+        gpu.require_suitable(self._suite.matrix, place, lambda: self.backend.card())
+        # Building a package runs its code on this machine, which a container must not lead to.
+        wheels_only = self._contained and (bool(place.requirements) or not self._vouched(packages))
+        if place.installed:
+            packages = tuple(text for text in packages if text != tests.PYTEST)
+        else:
+            packages = self._suite.packages + packages
+        if (
+            place.keras
+        ):  # a notebook's own pin must not replace the Keras that the cell is named for
+            packages = tuple(
+                p for p in packages if canonicalize_name(Requirement(p).name) != "keras"
+            )
         pins = tuple(dict.fromkeys(packages + place.pins))
-        return self._locks.get(replace(place, pins=pins, platform=self.backend.platform))
+        return self._suite.locks.get(
+            replace(place, pins=pins, platform=self.backend.platform), wheels_only=wheels_only
+        )
+
+    def _vouched(self, packages: tuple[str, ...]) -> bool:
+        """Whether they are tfrepro's own choice or the suite's, and not a stranger's."""
+        return packages in ((), (tests.PYTEST,)) or any(
+            case.packages == packages
+            for repro in self._suite.catalog.values()
+            if not repro.draft
+            for case in repro.cases.values()
+        )
 
     @contextlib.contextmanager
     def open(self, lock: Lock) -> Iterator[Sandbox]:

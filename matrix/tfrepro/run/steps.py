@@ -9,6 +9,7 @@ from tfrepro.results.suite import Suite
 from tfrepro.run import places, plan, shards
 from tfrepro.run.runner import Run, Runner
 from tfrepro.util import reporter, settings
+from tfrepro.util.errors import BadInput
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +26,7 @@ class Request:
 def carry_out(suite: Suite, request: Request) -> tuple[list[plan.Job], Run]:
     settings.cache_budget()  # a bad setting is refused now, not after the first install
     named = bool(request.targets)
-    targets = plan.choose_targets(
-        suite.catalog, request.targets, trusted=request.trusted, extras=request.extras
-    )
+    targets = _targets(suite, request)
     where = places.select(suite.matrix, request.selection)
     if request.results:
         request.results.mkdir(parents=True, exist_ok=True)
@@ -40,3 +39,17 @@ def carry_out(suite: Suite, request: Request) -> tuple[list[plan.Job], Run]:
     store = Store(request.results) if request.results else None
     with reporter.progress(len(jobs)):
         return jobs, Runner(suite, request.options, store).run(jobs)
+
+
+def _targets(suite: Suite, request: Request) -> list[plan.Target]:
+    options = request.options
+    if options.tests:
+        if request.shard:
+            raise BadInput("--pytest cannot be sharded", "Give each machine its own --tf.")
+        return [plan.choose_tests(options.tests, trusted=request.trusted)]
+    targets = plan.choose_targets(
+        suite.catalog, request.targets, trusted=request.trusted, extras=request.extras
+    )
+    if options.arguments and len(targets) > 1:
+        raise BadInput("the arguments after -- are for one script", "Name only one.")
+    return targets

@@ -1,6 +1,8 @@
 """The host's side of the conversation with `worker.py`."""
 
+import base64
 import contextlib
+import hashlib
 import itertools
 import json
 import queue
@@ -12,12 +14,14 @@ from typing import Literal
 
 from tfrepro.envs.backends import Connection, Launcher
 from tfrepro.model.observations import Network, Outcome, Result
-from tfrepro.model.payloads import Payload
+from tfrepro.model.payloads import File, Files, Payload
+from tfrepro.run.tests import Journal, Test
 from tfrepro.util import processes
 from tfrepro.util.errors import CannotRun
 from tfrepro.util.text import abridge
 
 _GRACE = 30  # seconds past a script's timeout after which its monitor is presumed stuck
+_PIECE = 192 << 10  # bytes of a file in one message
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,14 +32,36 @@ class Request:
     timeout: float
     memory: int
     """Bytes, or 0 where something else than the worker enforces the limit."""
+    arguments: tuple[str, ...]
+    bundle: str
+    """The name under which the script's files were sent, if it has any."""
+    folders: tuple[str, ...]
+    links: tuple[tuple[str, str], ...]
+    testing: str
+    """The source of `testing.py`, for a script whose tests are to be watched."""
+    per_test: bool
+    skip: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    """The next part of one file."""
+
+    bundle: str
+    file: str
+    data: str
+    mode: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
     """A line from the worker. `ready` describes the environment, and `done` a script's end."""
 
-    event: Literal["ready", "idle", "done", "lost"]
+    event: Literal["ready", "idle", "test", "done", "lost"]
     id: int = 0
+    name: str = ""
+    state: Literal["waiting", "running", "done"] = "done"
+    """With `name`, the step of a test that a `test` event tells."""
     preloaded: bool = False
     python: str = ""
     platform: str = ""
@@ -48,6 +74,17 @@ class Event:
     exit_code: int | None = None
     log: str = ""
     seconds: float = 0.0
+
+    @property
+    def result(self) -> Result:
+        return Result(
+            outcome=self.outcome,
+            type=self.type,
+            message=self.message,
+            signal=self.signal,
+            exit_code=self.exit_code,
+            log=self.log,
+        )
 
 
 _LOST = Event(event="lost")
@@ -62,6 +99,7 @@ class Worker:
         self._numbers = itertools.count(1)
         self._sending = threading.Lock()
         self._inboxes: dict[int, queue.SimpleQueue[Event]] = {0: queue.SimpleQueue()}
+        self._bundles: dict[str, str] = {}
         self._ended = False
         threading.Thread(target=self._listen, daemon=True).start()
         self.ready = self._inboxes[0].get()
@@ -74,38 +112,47 @@ class Worker:
             )
 
     def run(
-        self, payload: Payload, memory: int, on_idle: Callable[[], None] = lambda: None
+        self,
+        payload: Payload,
+        memory: int,
+        on_idle: Callable[[], None] = lambda: None,
+        journal: Journal | None = None,
     ) -> tuple[Result, float]:
         """The result, and the seconds that the script took."""
         number = next(self._numbers)
-        inbox = self._inboxes[number] = queue.SimpleQueue()
+        watched = journal and payload.origin and "test" in payload.source.lower()
         request = Request(
             id=number,
             name=f"{payload.name}.py",
             source=payload.source,
             timeout=payload.timeout,
             memory=0 if self._limits_memory else memory,
+            arguments=payload.arguments,
+            bundle=self._bundle(payload.files, f"files-{number}"),
+            folders=payload.files.folders,
+            links=payload.files.links,
+            testing=(processes.GUEST / "testing.py").read_text("utf-8") if watched else "",
+            per_test=payload.per_test,
+            skip=sorted(payload.skip),
         )
-        with self._sending, contextlib.suppress(OSError, ValueError):  # then the listener says so
-            self._connection.send(json.dumps(asdict(request)).encode() + b"\n")
+        inbox = self._inboxes[number] = queue.SimpleQueue()
+        with self._sending:
+            self._send(request)
         if self._ended:
             inbox.put(_LOST)
         event = _LOST
         with contextlib.suppress(queue.Empty):
             patience = min(payload.timeout + _GRACE, threading.TIMEOUT_MAX)
-            while (event := inbox.get(timeout=patience)).event == "idle":
-                on_idle()
+            while (event := inbox.get(timeout=patience)).event in ("idle", "test"):
+                if event.event == "idle":
+                    on_idle()
+                elif journal:
+                    journal.add(event.state, Test(event.name, event.result, event.seconds))
+                event = _LOST
         del self._inboxes[number]
         if event.outcome == "not-run":
             processes.check()
-        result = Result(
-            outcome=event.outcome,
-            type=event.type,
-            message=event.message,
-            signal=event.signal,
-            exit_code=event.exit_code,
-            log=event.log,
-        )
+        result = event.result
         killed = event.event != "done" or result.signal == signal.SIGKILL
         if killed and self._connection.ran_out_of_memory():
             result = Result(outcome="out-of-memory", log=result.log)
@@ -113,6 +160,24 @@ class Worker:
             limit = f"the limit is {memory >> 20} MiB; TFREPRO_MEMORY sets it"
             result = replace(result, message=limit)
         return result, event.seconds
+
+    def _send(self, message: Request | Piece) -> None:
+        with contextlib.suppress(OSError, ValueError):  # then the listener says so
+            self._connection.send(json.dumps(asdict(message)).encode() + b"\n")
+
+    def _bundle(self, files: Files, name: str) -> str:
+        """Send the files, unless this worker forks and has them already."""
+        if not files.copies:
+            return ""
+        with self._sending:
+            if not self.ready.preloaded or files.id not in self._bundles:
+                for file in files.copies:
+                    for data in _pieces(file):
+                        processes.check()
+                        mode = 0o755 if file.executable else 0o644
+                        self._send(Piece(bundle=name, file=file.name, data=data, mode=mode))
+                self._bundles[files.id] = name
+            return self._bundles[files.id]
 
     def _listen(self) -> None:
         pending = b""
@@ -127,6 +192,19 @@ class Worker:
         self._ended = True
         for inbox in list(self._inboxes.values()):
             inbox.put(_LOST)
+
+
+def _pieces(file: File) -> Iterator[str]:
+    """Its content in base64. A result must not be stored under the hash of other content."""
+    seen = hashlib.sha256()
+    with contextlib.suppress(OSError), file.path.open("rb") as stream:
+        while True:
+            seen.update(data := stream.read(_PIECE))
+            yield base64.b64encode(data).decode()
+            if len(data) < _PIECE:
+                break
+    if seen.hexdigest() != file.sha256:
+        raise CannotRun(f"{file.path} changed during the run", "Run it again.")
 
 
 @contextlib.contextmanager

@@ -1,0 +1,160 @@
+"""Finds the files that go with a script or a test suite, and fingerprints them."""
+
+import hashlib
+import itertools
+import os
+import stat
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tfrepro.model.payloads import File, Files
+from tfrepro.util import settings
+from tfrepro.util.errors import BadInput
+from tfrepro.util.text import digest
+
+MOST_BYTES = 2_000_000_000
+MOST_FILES = 200_000
+_LITTER = {
+    *(".git", ".hg", ".svn", ".tox", ".nox", ".DS_Store", ".ipynb_checkpoints", "node_modules"),
+    *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"),
+}
+_PYTEST_FILES = (
+    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
+    *("pyproject.toml", "tox.ini", "setup.cfg", "conftest.py"),
+)
+
+Entry = tuple[str, Path, os.stat_result]
+
+
+def beside(
+    folder: Path, paths: Sequence[Path], tests: Sequence[Path] = (), library: Sequence[Path] = ()
+) -> Files:
+    """The files for a script that lies in `folder`. `tests` are under it, and keep their places.
+
+    `library` and each of `paths` go beside the script under their own names. One from deeper
+    in `folder` is also where it was, and a folder that holds the script gives its contents.
+    """
+    folder = Path(os.path.abspath(folder))
+    roots = {path.relative_to(folder).as_posix(): path for path in tests}
+    roots |= {path.name: path for path in library}
+    links: dict[str, str] = {}
+    for given in paths:
+        path = Path(os.path.abspath(given.expanduser()))
+        if not path.is_file() and not path.is_dir():
+            raise BadInput(f"--files {given}: there is no such file or folder", "Check the path.")
+        name = _name(path, folder)
+        if roots.setdefault(name, path) != path:
+            raise BadInput(
+                f"--files {given} and {roots[name]} would have the same name beside the script",
+                "Give a folder that holds both, or rename one.",
+            )
+        if "/" in name:
+            links.setdefault(path.name, name)
+    entries = _within_limits(e for name, path in roots.items() for e in _walk(name, path))
+    taken = {name.partition("/")[0] for name in entries}
+    return Files(
+        tuple(_file(*entry) for entry in entries.values() if stat.S_ISREG(entry[2].st_mode)),
+        tuple(name for name, _, status in entries.values() if stat.S_ISDIR(status.st_mode)),
+        tuple(link for link in sorted(links.items()) if link[0] not in taken),
+    )
+
+
+def _name(path: Path, folder: Path) -> str:
+    if folder.is_relative_to(path):
+        return "."
+    # The script's folder is its home too, so this is where Keras looks for ~/.keras/datasets.
+    at_home = path.relative_to(Path.home()).as_posix() if path.is_relative_to(Path.home()) else ""
+    if path.is_relative_to(folder):
+        return path.relative_to(folder).as_posix()
+    return at_home if at_home.startswith(".") else path.name
+
+
+def for_pytest(root: Path, targets: Sequence[Path]) -> list[Path]:
+    """What pytest reads to run `targets`: their folders or packages, and the settings above."""
+    found = [root / name for name in _PYTEST_FILES]
+    for target in targets:
+        top = target if target.is_dir() or target.parent == root else target.parent
+        while top != root and top.parent != root and (top.parent / "__init__.py").exists():
+            top = top.parent
+        above = [folder for folder in top.parents if folder.is_relative_to(root)]
+        found += [top, *(folder / name for folder in above for name in _PYTEST_FILES)]
+    return [path for path in dict.fromkeys(found) if path.exists()]
+
+
+def python_files(path: Path) -> Iterator[Path]:
+    return (file for name, file, _ in _walk(path.name, path) if name.endswith(".py"))
+
+
+def _walk(name: str, path: Path, above: tuple[object, ...] = ()) -> Iterator[Entry]:
+    """Links are followed, except to a folder that is being walked."""
+    try:
+        status = path.stat()
+        identity = (status.st_dev, status.st_ino)
+        is_folder = stat.S_ISDIR(status.st_mode) and identity not in above
+        children = sorted(os.listdir(path)) if is_folder else []
+    except OSError as error:
+        if path.is_symlink():
+            return
+        raise _unreadable(path, error) from None
+    is_environment = "pyvenv.cfg" in children or "conda-meta" in children
+    if above and is_folder and (is_environment or path == settings.cache_folder()):
+        return
+    if is_folder or stat.S_ISREG(status.st_mode):
+        yield name, path, status
+    for child in children:
+        if child not in _LITTER:
+            yield from _walk(f"{name}/{child}".removeprefix("./"), path / child, (*above, identity))
+
+
+def _within_limits(entries: Iterable[Entry]) -> dict[str, Entry]:
+    """Sizes are added up before any file is read."""
+    found: dict[str, Entry] = {}
+    size = 0
+    for entry in entries:
+        if found.setdefault(entry[0], entry) is entry and stat.S_ISREG(entry[2].st_mode):
+            size += entry[2].st_size
+        if size > MOST_BYTES or len(found) > MOST_FILES:
+            limit = f"{MOST_BYTES / 1e9:g} GB" if size > MOST_BYTES else f"{MOST_FILES:,} files"
+            raise BadInput(
+                f"the files to copy are over the limit of {limit}, at {entry[1]}",
+                "Name only what the script reads, or a sample of the data.",
+            )
+    return dict(sorted(found.items()))
+
+
+def _file(name: str, path: Path, status: os.stat_result) -> File:
+    try:
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    return File(name, path, sha256, bool(status.st_mode & stat.S_IXUSR))
+
+
+def _unreadable(path: Path, error: OSError) -> BadInput:
+    return BadInput(f"cannot read {path}: {error.strerror}", "Check its permissions.")
+
+
+def fingerprint(env: Sequence[tuple[str, str]], arguments: Sequence[str]) -> str:
+    """Changes with any file under the paths that variables and arguments lead a script to.
+
+    These are read in place, so sizes and times will do. Where there are too many to look at, the
+    fingerprint is new each time, and so nothing is reused.
+    """
+    words = [part for _, value in env for part in value.split(os.pathsep)]
+    words += [word.rpartition("=")[2] for word in arguments]
+    paths = [word for word in words if os.path.isabs(word) and word.strip("/")]
+    if search := dict(env).get("PYTHONPATH"):  # Python starts in this process's folder
+        paths += map(os.path.abspath, search.split(os.pathsep))
+    entries = (e for path in paths if os.path.exists(path) for e in _walk(path, Path(path)))
+    try:
+        seen = [
+            (name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            if stat.S_ISREG(status.st_mode)
+            else name
+            for name, _, status in itertools.islice(entries, MOST_FILES)
+        ]
+    except BadInput:
+        return uuid.uuid4().hex
+    return uuid.uuid4().hex if len(seen) == MOST_FILES else digest(seen) if seen else ""
