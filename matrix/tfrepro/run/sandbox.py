@@ -14,7 +14,8 @@ from tfrepro.model.observations import Environment, Mode, Network, Result
 from tfrepro.model.payloads import Payload
 from tfrepro.model.places import BackendName, Place
 from tfrepro.results.suite import Suite
-from tfrepro.run import gpu, lacks, tests, workers
+from tfrepro.run import gpu, lacks, workers
+from tfrepro.run.tests import PYTEST, Journal, Test
 from tfrepro.util import reporter, settings
 from tfrepro.util.errors import CannotRun
 
@@ -26,7 +27,7 @@ class Execution:
     environment: Environment
     mode: Mode
     network: Network
-    tests: tuple[tests.Test, ...] = ()
+    tests: tuple[Test, ...] = ()
     """For a payload that yields a result per test. One with no name is the run as a whole."""
 
 
@@ -62,7 +63,7 @@ class Sandbox:
 
         A stranger's script that fails only for what the sandbox lacks is "not run".
         """
-        journal = tests.Journal()
+        journal = Journal()
         done = self._once(payload, fork, on_idle, journal)
         ran = {name: test.result for name, test in journal.done.items()}
 
@@ -80,7 +81,7 @@ class Sandbox:
         return replace(done, tests=tuple(replace(row, result=judged(row.result)) for row in rows))
 
     def _once(
-        self, payload: Payload, fork: bool, on_idle: Callable[[], None], journal: tests.Journal
+        self, payload: Payload, fork: bool, on_idle: Callable[[], None], journal: Journal
     ) -> Execution:
         with contextlib.ExitStack() as stack:
             worker = (self._server if fork else None) or stack.enter_context(
@@ -114,7 +115,7 @@ class Sandboxes:
         # Building a package runs its code on this machine, which a container must not lead to.
         wheels_only = self._contained and (bool(place.requirements) or not self._vouched(packages))
         if place.installed:
-            packages = tuple(text for text in packages if text != tests.PYTEST)
+            packages = tuple(text for text in packages if text != PYTEST)
         else:
             packages = self._suite.packages + packages
         if (
@@ -130,7 +131,7 @@ class Sandboxes:
 
     def _vouched(self, packages: tuple[str, ...]) -> bool:
         """Whether they are tfrepro's own choice or the suite's, and not a stranger's."""
-        return packages in ((), (tests.PYTEST,)) or any(
+        return packages in ((), (PYTEST,)) or any(
             case.packages == packages
             for repro in self._suite.catalog.values()
             if not repro.draft
