@@ -63,6 +63,8 @@ LACKING = {
     """: "needs the network",
 }
 RESULTS = {
+    # What importing absl's test runner does.
+    "from unittest import *\nTestResult().addUnexpectedSuccess(FunctionTestCase(print))": "ok",
     "import tensorflow.contrib": "ModuleNotFoundError",
     "import keras.engine": "ModuleNotFoundError",
     "from json import nothing": "ImportError",

@@ -56,7 +56,9 @@ def _watch_unittest() -> None:
 
         def watched(self: Any, test: Any, *details: Any) -> Any:
             result = result_of(*details)
-            if result:
+            # On import, absl reports a made-up test to see how unittest takes it.
+            made_up = type(self) is unittest.TestResult and type(test) is unittest.FunctionTestCase
+            if result and not made_up:
                 _say(test.id(), "done", **result)
             return original(self, test, *details)
 

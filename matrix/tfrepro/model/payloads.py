@@ -60,5 +60,5 @@ class Payload:
     @property
     def identity(self) -> tuple[object, ...]:
         """All that its result depends on. For a catalog script, that is the first four fields."""
-        more = (self.files.id, self.arguments, self.outside, bool(self.origin), self.per_test)
+        more = (self.files.id, self.arguments, self.outside, self.per_test, bool(self.origin))
         return (repr(self), *more) if any(more) else (repr(self),)
