@@ -14,6 +14,7 @@ from tfrepro.run import gpu
 from tfrepro.util import processes, settings
 from tfrepro.util.errors import DISK_REMEDY, CannotRun
 from tfrepro.util.settings import GIB
+from tfrepro.util.text import plural
 
 _WORKS = {"libdevice": "is where XLA looks", "ptxas": "compiles a kernel"}
 
@@ -35,10 +36,6 @@ def _ask(subject: str, check: Callable[[], str]) -> Finding:
 def machine(suite: Suite) -> Iterator[Finding]:
     def can_run(name: BackendName, device: Device) -> str:
         backend = backends.create(name, suite.file)
-        if name == "docker" and device == "cpu":
-            from tfrepro.envs.containers import connect
-
-            return f"Docker engine {connect().version()['Version']}"
         backend.require(Place(suite.matrix.stable[-1], device))
         if device == "gpu":
             card = backend.card()
@@ -50,10 +47,10 @@ def machine(suite: Suite) -> Iterator[Finding]:
         )
 
     yield _ask("cache", _cache)
-    yield _ask("package index", lambda: f"{len(index.versions(False))} TensorFlow 2 versions")
+    yield _ask("package index", _index)
     yield _ask("venv cpu", lambda: can_run("venv", "cpu"))
     yield _ask("loopback only", _isolation)
-    yield _ask("docker cpu", lambda: can_run("docker", "cpu"))
+    yield _ask("docker cpu", _engine)
     yield _ask("venv gpu", lambda: can_run("venv", "gpu"))
     yield _ask("docker gpu", lambda: can_run("docker", "gpu"))
 
@@ -66,6 +63,28 @@ def _cache() -> str:
     if free < 2:
         raise CannotRun(summary, DISK_REMEDY)
     return summary
+
+
+def _index() -> str:
+    found = plural(len(index.versions(False)), "TensorFlow 2 version")
+    if index.has_upload_times("tensorflow"):
+        return found
+    return (
+        f"{found}; it gives no upload times, "
+        "so only committed locks and --deps today can be installed"
+    )
+
+
+def _engine() -> str:
+    from tfrepro.envs.containers import connect
+
+    about = connect().version()
+    found = f"Docker engine {about['Version']}"
+    if about.get("Arch", "amd64") == "amd64":
+        return found
+    return (
+        f"{found}, on {about['Arch']}; it emulates x86, and may lack the AVX that TensorFlow needs"
+    )
 
 
 def _isolation() -> str:
