@@ -92,7 +92,7 @@ def choose_wheel(place: Place, rule: Rule) -> tuple[str, str]:
 
 
 def container_advice(name: str) -> str:
-    advice = "Run it in a container: add --backend docker."
+    advice = "To run it in a container, add --backend docker."
     if name.endswith("x86_64"):
         return advice
     return (

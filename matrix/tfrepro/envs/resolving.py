@@ -20,6 +20,7 @@ from tfrepro.util.text import one_line
 
 # Their newest release of a day may lack a wheel for Arm or macOS, and is hard to compile.
 _COMPILED = ("grpcio", "h5py", "ml-dtypes", "numpy", "optree", "scipy")
+_OLDEST_EVERYWHERE = "3.8"  # conda-forge has no 3.7 for Apple silicon
 _ARCHIVE = re.compile(r"(?i)\.(whl|zip|t[bglx]z|tar(\.\w+)?)$")
 WHEELS_REMEDY = (
     "With --backend docker, a script's packages must be wheels on the index, because building "
@@ -78,18 +79,22 @@ class Resolution:
 
     @contextlib.contextmanager
     def _target(self) -> Iterator[list[str]]:
-        if self.place.platform != platforms.host():
-            yield foreign_target(self.python, self.place.platform)
-            return
-        # The real interpreter, because old source packages do not build on a new one.
-        with interpreters.prefix(self.python, []) as prefix:
-            yield [f"--python={prefix / 'bin/python'}"]
+        """An interpreter of that age, because old source packages do not build on a new one."""
+        platform = self.place.platform
+        if platform == platforms.host():
+            with interpreters.prefix(self.python, []) as prefix:
+                yield [f"--python={prefix / 'bin/python'}"]
+        elif version_key(self.python) < version_key("3.10"):
+            with interpreters.prefix(_OLDEST_EVERYWHERE, []) as prefix:
+                yield foreign_target(self.python, platform, prefix / "bin/python")
+        else:
+            yield foreign_target(self.python, platform)
 
 
-def foreign_target(python: str, platform: str) -> list[str]:
+def foreign_target(python: str, platform: str, builder: Path = Path(sys.executable)) -> list[str]:
     """The flags that make uv choose wheels for another interpreter than any on this machine."""
     return [
-        f"--python={sys.executable}",
+        f"--python={builder}",
         f"--python-version={python}",
         f"--python-platform={platforms.TARGETS[platform]}",
     ]

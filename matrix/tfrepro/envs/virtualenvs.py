@@ -179,8 +179,10 @@ class UsersPython:
         if self.interpreter.user_base:
             del variables["PYTHONNOUSERSITE"]
             variables["PYTHONUSERBASE"] = self.interpreter.user_base
-        packages = [Path(f) for f in self.interpreter.folders if f.endswith("-packages")]
-        return _start(python, variables | dict(env), preload, list(filter(Path.is_dir, packages)))
+        # The worker makes its own prefix read-only, and the user's or the system's site is outside.
+        sites = [Path(f) for f in self.interpreter.folders if f.endswith("-packages")]
+        outside = [s for s in sites if s.is_dir() and not s.is_relative_to(python.parent.parent)]
+        return _start(python, variables | dict(env), preload, outside)
 
 
 def _start(python: Path, env: Mapping[str, str], preload: bool, shared: Sequence[Path]) -> "Pipes":

@@ -53,7 +53,7 @@ def select(matrix: Matrix, chosen: Selection) -> list[Place]:
         places = [matrix.keras_place(version, day) for version, day in days.items()]
     else:
         versions = matrix.select(chosen.tf, index.versions)
-        if not chosen.tf and chosen.backend == "venv":
+        if list(chosen.tf) in ([], ["default"]) and chosen.backend == "venv":
             versions = default_for(matrix, platforms.host(), chosen.device)
         keras = list(keras_releases(matrix, chosen.keras)) if chosen.keras else [""]
         places = [Place(version, keras=other) for version in versions for other in keras]
