@@ -58,6 +58,10 @@ class Symptom(Shape):
     context: Regex | None = None
     pasted: Regex | None = None
     raised_in: Regex | None = None
+    sign: Prose = ""
+    """How a reader knows that a message with several causes has this one."""
+    other_causes: Many[Text] = ()
+    """Causes of the same message that have no repro, each with how to recognise it."""
 
     @model_validator(mode="after")
     def _one_ending(self) -> Self:
@@ -134,6 +138,8 @@ class Failure(Shape):
     schema_version: Annotated[int, AfterValidator(_known_schema)] = Field(alias="schema")
     title: Text
     kind: Kind
+    family: Text = "Other"
+    """The heading under which the site's grid shows it."""
     cause: Text
     issues: Many[Link] = ()
     reported_on: Many[VersionText] = ()
