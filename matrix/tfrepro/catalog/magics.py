@@ -39,6 +39,7 @@ _PIP = re.compile(
 _INSTALLER = re.compile(rf"{_START}(?:apt|apt-get|dpkg|yum|brew|conda|mamba)\b")
 _DOWNLOAD = re.compile(rf"{_START}(?:wget|curl|gdown|kaggle|gsutil|git (?:clone|pull)|aws s3)\b")
 _PYTHON = re.compile(rf"{_START}(?:\w+=\S* )*(?:python[\d.]*|pytest) ")
+_STEP = re.compile(r"""(&&|\|\|)?(?:'[^'\n]*'|"[^"\n]*"|(?!&&|\|\|)[^;\n])+""")
 _OPTIONS_OF_TIMERS = re.compile(r"(?:-[nrpls] ?\w+ +|-[a-z] +|--[\w-]+ +)*")
 _PIP_OPTIONS_WITH_A_VALUE = {
     *("-i", "--index-url", "--extra-index-url", "-f", "--find-links", "-c", "--constraint"),
@@ -72,6 +73,7 @@ class Session:
     packages: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     modules: set[str] = field(default_factory=set)
+    captures: set[str] = field(default_factory=set)
     written: dict[str, str] = field(default_factory=dict)
 
     def line(self, name: str, argument: str, target: str) -> str:
@@ -99,6 +101,13 @@ class Session:
             )
         return self.set_aside(f"%{name} {argument}".strip()) or (target and f"{target}None")
 
+    def around(self, name: str, argument: str) -> str:
+        """The first line of a cell whose body is Python."""
+        rest = _OPTIONS_OF_TIMERS.sub("", f"{argument} ", count=1).strip()
+        if name == "capture" and rest:
+            self.captures.add(rest)
+        return f"{rest}\n" if rest and name == "timeit" else ""
+
     def cell(self, name: str, argument: str, body: str) -> str:
         words = _words(argument)
         if name == "script" and words:
@@ -109,10 +118,12 @@ class Session:
             opened = f"open({self._text(words[-1])}, {'a' if append else 'w'!r}, encoding='utf-8')"
             return f"with {opened} as _file:\n    _file.write({body!r})\n"
         if name in _SHELLS:
-            kept, marks = self._commands(body.replace("\\\n", " ").split("\n"))
-            script = "\n".join(kept).strip()
-            call = f"{self._use('subprocess')}.run(['bash', '-c', {script!r}], check=True)"
-            return "\n".join([*marks, call] if script else marks)
+            script, marks = self._commands(body.replace("\\\n", " "))
+            if script:
+                marks.append(
+                    f"{self._use('subprocess')}.run(['bash', '-c', {script!r}], check=True)"
+                )
+            return "\n".join(marks)
         if name in ("python", "python3"):
             return f"{self._use('subprocess')}.run(['python', '-c', {body!r}], check=True)"
         whole = f"%%{name} {argument}".strip() + " (the whole cell)"
@@ -120,9 +131,7 @@ class Session:
 
     def shell(self, command: str, target: str) -> str:
         """As in Jupyter, a command's failure is ignored; but not that of a Python program."""
-        steps = command.split("&&")
-        kept, marks = self._commands(steps)
-        command = "&&".join(kept).strip()
+        command, marks = self._commands(command)
         if not command:
             return "\n".join([*marks, f"{target}[]"] if target else marks)
         module, text = self._use("subprocess"), self._text(command)
@@ -138,27 +147,30 @@ class Session:
         self.notes.append(f"left out `{one_line(what, 80)}`, which cannot be done in the sandbox")
         return LEFT_OUT + one_line(what, 200)
 
-    def _commands(self, commands: list[str]) -> tuple[list[str], list[str]]:
-        """Those to run, and the marks of those left out."""
-        kept, marks = [], []
-        for command in commands:
-            bare = command.strip().removeprefix("sudo ")
+    def _commands(self, script: str) -> tuple[str, list[str]]:
+        """The shell script with `true` for each step that is not run, and the marks for those."""
+        marks: list[str] = []
+
+        def step(found: re.Match[str]) -> str:
+            bare = found[0].strip(" \t&|").removeprefix("sudo ")
             if pip := _PIP.match(bare):
-                marks += self._pip(pip[1], bare[pip.end() :], f"!{bare}")
-            elif _INSTALLER.search(bare):
+                marks.extend(self._pip(pip[1], bare[pip.end() :], f"!{bare}"))
+            elif _INSTALLER.match(bare):
                 self.set_aside(f"!{bare}", "; --with adds Python packages")
             elif _DOWNLOAD.search(bare):
                 marks.append(self.leave_out(f"!{bare}"))
             else:
-                kept.append(command)
-        return kept, marks
+                return found[0]
+            return f"{found[1] or ''}true"
+
+        script = _STEP.sub(step, script).strip()
+        return "" if re.fullmatch(r"(?:true|[\s;&|])*", script) else script, marks
 
     def _pip(self, action: str, rest: str, whole: str) -> Iterator[str]:
         if action != "install":
             self.set_aside(whole)
             return
-        rest, *more = re.split(r";\s*(?=pip[\d.]* install )", rest, maxsplit=1)
-        words = iter(_words(re.split(r"\s(?:#|\||[\d&]?>+ *[/&a-z])", rest)[0].rstrip("; ")))
+        words = iter(_words(re.split(r"\s(?:#|\||[\d&]?>+ *[/&a-z])", rest)[0]))
         for word in words:
             if word in ("-r", "--requirement"):
                 yield from self._requirements_file(next(words, ""), whole)
@@ -168,7 +180,6 @@ class Session:
                 yield self.leave_out(f"!pip install {word}")
             elif re.fullmatch(r"--upgrade|-q*Uq*|--pre", word) and "==" not in rest:
                 self.set_aside(word, " of a pip line; --deps today gives the newest packages")
-        yield from self._commands(more)[1]
 
     def _requirements_file(self, name: str, whole: str) -> Iterator[str]:
         text = self.written.get(name)
@@ -209,7 +220,9 @@ def definitions(session: Session, body: str) -> list[str]:
     """What goes above the cells. It also gives the session what Jupyter itself would supply."""
     if re.search(r"(?m)^[ \t]*(?:from|import) IPython\b", body):
         session.packages.setdefault("ipython", "ipython")
+    read = [name for name in session.captures if re.search(rf"\b{re.escape(name)}[.(]", body)]
     return [
+        *(session.leave_out(f"%%capture {name}") for name in sorted(read)),
         "\n".join(f"import {module}" for module in sorted(session.modules)),
         _EXPANDED * ("re" in session.modules),
         _DISPLAY * bool(re.search(r"(?<![\w.])display\(", body)),

@@ -64,10 +64,10 @@ def _name(path: Path, folder: Path) -> str:
     if folder.is_relative_to(path):
         return "."
     # The script's folder is its home too, so this is where Keras looks for ~/.keras/datasets.
-    at_home = path.relative_to(Path.home()).as_posix() if path.is_relative_to(Path.home()) else ""
-    if path.is_relative_to(folder):
-        return path.relative_to(folder).as_posix()
-    return at_home if at_home.startswith(".") else path.name
+    at_home = path.relative_to(Path.home()).as_posix() if Path.home() in path.parents else ""
+    if at_home.startswith((".keras", ".cache", "tensorflow_datasets")):
+        return at_home
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
 
 
 def for_pytest(root: Path, targets: Sequence[Path]) -> list[Path]:

@@ -8,13 +8,14 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from tfrepro.model.observations import Observation
 from tfrepro.model.places import Place
 from tfrepro.model.verdicts import Cell
 from tfrepro.report import details
 from tfrepro.results.table import Table
 from tfrepro.util.text import normalise, plural
 
-_MOST = 10  # failures shown with their log
+_MOST = 10  # errors shown with their log
 _WIDEST_NAME = 60
 _STYLES = {"ok": "green", "FAILED": "bold red", "FLAKY": "bold red"}
 
@@ -48,27 +49,35 @@ def _heading(place: Place) -> str:
 
 
 def _failures(table: Table, console: Console) -> None:
-    """Each test's error once, with all the places where it gives that error."""
-    errors: dict[tuple[str, str], list[Cell]] = {}
+    """Each error once, with all the tests and places that give it."""
+    errors: dict[str, dict[str, list[Observation]]] = {}
     for cell in filter(failed, table.cells):
-        errors.setdefault((cell.observation.case, details.observed(table, cell)), []).append(cell)
-    for number, ((name, error), cells) in enumerate(errors.items()):
-        where = ", ".join(_heading(cell.observation.place) for cell in cells)
-        details.wrapped(console, f"FAILED: {normalise(name)} on {where}", "bold red", "  ")
+        item = cell.observation
+        errors.setdefault(details.observed(table, cell), {}).setdefault(item.case, []).append(item)
+    for number, (error, tests) in enumerate(errors.items()):
+        for name, items in tests.items():
+            where = ", ".join(_heading(item.place) for item in items)
+            console.print(f"FAILED: {normalise(name)} on {where}", style="bold red", soft_wrap=True)
         details.wrapped(console, f"  observed  {error}", indent=" " * 12)
         if number < _MOST:
-            details.show_log(cells[-1].observation, console)
+            details.show_log(items[-1], console)
         console.print()
 
 
+def _parts(name: str) -> tuple[str, str]:
+    """A test's file and class, and its own name. A parameter may hold `::` too."""
+    group = name.partition("[")[0].rpartition("::")[0]
+    return normalise(group), normalise(name[len(group) + 2 :] if group else name)
+
+
 def _grid(rows: dict[str, dict[Place, str]], places: list[Place], room: int) -> Iterator[Text]:
-    """Tests stand under their file's name. Places that do not fit go on in another grid."""
-    short = {name: f"  {normalise(name.partition('::')[2])}" for name in rows if "::" in name}
-    labels = {name: short.get(name) or normalise(name) for name in rows}
-    left = min(max(map(cell_len, ["test", *labels.values()])), _WIDEST_NAME)
+    """Tests stand under their file and class. Places that do not fit go on in another grid."""
+    parts = {name: _parts(name) for name in rows}
+    labels = {name: "  " * bool(group) + own for name, (group, own) in parts.items()}
+    corner = "TensorFlow/Keras" if any(place.keras for place in places) else "test"
+    left = min(max(map(cell_len, [corner, *labels.values()])), _WIDEST_NAME)
     width = max([len("skipped"), *map(len, map(_heading, places))]) + 2
     fit = max((room - left) // width, 1)
-    corner = "TensorFlow/Keras" if any(place.keras for place in places) else "test"
 
     def line(label: str, words: list[str], style: str = "") -> Iterator[Text]:
         if cell_len(label) > left:
@@ -82,9 +91,9 @@ def _grid(rows: dict[str, dict[Place, str]], places: list[Place], room: int) -> 
     for start in range(0, len(places), fit):
         page = places[start : start + fit]
         yield from line(corner, [_heading(place) for place in page], "bold")
-        for file, names in groupby(rows, lambda name: name in short and name.partition("::")[0]):
-            if file:
-                yield Text(normalise(file))
+        for group, names in groupby(rows, lambda name: parts[name][0]):
+            if group:
+                yield Text(group)
             for name in names:
                 yield from line(labels[name], [rows[name].get(place, "-") for place in page])
         yield Text()

@@ -202,6 +202,8 @@ def _file(trial: Trial) -> str | None:
     result = trial.result
     text = result.log[-2000:] if result.type in (None, "CalledProcessError") else trial.errors
     lines = [line[:1000] for line in text.split("\n") if _NO_FILE.search(line)]
+    if result.type not in ("OSError", "FileNotFoundError", "NotFoundError"):
+        lines = [line for line in lines if re.search(r"(?i)file|director|path", line)]
     if not lines or result.outcome not in ("exception", "exit"):
         return None
     quoted = [name for line in lines for name in re.findall(r"['\"]([^'\"]+)['\"]", line)]
