@@ -115,12 +115,13 @@ class Sandboxes:
         # Building a package runs its code on this machine, which a container must not lead to.
         wheels_only = self._contained and (bool(place.requirements) or not self._vouched(packages))
         if place.installed:
-            packages = tuple(text for text in packages if text != PYTEST)
+            if unused := ", ".join(text for text in packages if text != PYTEST):
+                reporter.warn(f"set aside the script's {unused}: --installed changes nothing")
+            packages = ()
         else:
             packages = self._suite.packages + packages
-        if (
-            place.keras
-        ):  # a notebook's own pin must not replace the Keras that the cell is named for
+        # A notebook's own pin must not replace the Keras that the cell is named for.
+        if place.keras:
             packages = tuple(
                 p for p in packages if canonicalize_name(Requirement(p).name) != "keras"
             )
