@@ -46,8 +46,7 @@ def test_bisect_skips_what_cannot_be_built_and_follows_a_match(project):
 
 def test_a_notebook_with_magics_and_a_script_with_dependencies(project):
     cells = [
-        "!pip install x\nimport tensorflow as tf",
-        "%%bash\nexit 1",
+        "!pip install extra\nimport extra, tensorflow as tf",
         "%time print(tf.__version__)",
     ]
     project.write(
@@ -58,8 +57,7 @@ def test_a_notebook_with_magics_and_a_script_with_dependencies(project):
     )
     run = project("run", "n.ipynb", "d.py", "--json")
     assert (run.cells["n"]["log"], run.cells["d"]["outcome"]) == ("2.3.0\n", "ok")
-    for text in ("!pip install x", "%%bash", "tensorflow==2.1.0"):
-        assert text in run.err
+    assert "tensorflow==2.1.0" in run.err
 
 
 @pytest.mark.parametrize("target", ["fresh", "repros/fresh/reported.py"])

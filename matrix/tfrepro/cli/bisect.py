@@ -1,39 +1,54 @@
 """`tfrepro bisect`."""
 
 import json as json_
-import re
+import math
 import sys
-from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from tfrepro.cli import one_script
 from tfrepro.cli import options as opt
-from tfrepro.envs import index
-from tfrepro.model.observations import Observation
-from tfrepro.model.places import Place
-from tfrepro.run import plan
-from tfrepro.run.runner import Runner
-from tfrepro.triage import bisect as bisection
-from tfrepro.triage import bisect_report
-from tfrepro.util import reporter
+from tfrepro.cli import payload_options as given
+from tfrepro.run import places, plan
+from tfrepro.triage import bisect_axes, bisect_report
+from tfrepro.triage.behaviour import Behaviour
+from tfrepro.triage.bisect import Bisector
+from tfrepro.triage.bisect_runs import Runs
+from tfrepro.util import reporter, settings
 from tfrepro.util.errors import BadInput, CannotRun
 
 
 def bisect(
-    script: Annotated[str, Argument(help="A script, a notebook, or repro/case.")],
+    words: one_script.Words,
     tf: Annotated[
-        list[str] | None, Option("--tf", metavar="RANGE", help="As for run. Default: all.")
+        list[str] | None,
+        Option("--tf", metavar="RANGE", help="As for run: releases or nightlies. Default: all."),
     ] = None,
-    match: Annotated[
-        str | None, Option(metavar="REGEX", help="Follow only this error or output.")
+    keras: opt.Keras = None,
+    dates: Annotated[
+        str | None,
+        Option(metavar="A..B", help="Follow one release's dependencies from day A to day B."),
     ] = None,
-    no_swap: Annotated[bool, Option("--no-swap", help="Do not try Keras and NumPy swaps.")] = False,
+    match: one_script.Match = None,
+    output: Annotated[bool, Option("--output", help="Count a change in what it prints.")] = False,
+    tolerance: Annotated[
+        float | None,
+        Option(metavar="X", help="How far printed numbers may move. Default: 1e-5 for decimals."),
+    ] = None,
+    no_swap: Annotated[
+        bool, Option("--no-swap", help="Do not look for the responsible package.")
+    ] = False,
     backend: opt.BackendOption = "venv",
     device: opt.DeviceOption = "cpu",
     with_: opt.With = None,
     env: opt.Env = None,
+    files: given.Files = None,
     deps: opt.Deps = "release-day",
+    python: opt.Python = None,
+    requirements: opt.Requirements = None,
     timeout: opt.Timeout = None,
     jobs: opt.Jobs = None,
     no_cache: opt.NoCache = False,
@@ -41,52 +56,81 @@ def bisect(
     suite: opt.SuiteOption = None,
     json: opt.Json = False,
 ) -> None:
-    """Find the releases where a script's behaviour changes."""
+    """Find the release, Keras or day on which a script's behaviour changes."""
+    names, arguments = given.split(words)
     options = plan.Options(
         backend=backend,
         env=opt.variables(env),
+        files=tuple(files or ()),
+        arguments=arguments,
         timeout=opt.seconds(timeout),
         jobs=jobs,
-        fresh=True,
         use_cache=not no_cache,
     )
-    pins, as_of = opt.requirements(with_), opt.day(deps)
-    try:
-        pattern = None if match is None else re.compile(match)
-    except re.error as error:
-        raise BadInput(f"--match {match!r} is not a regex: {error}", "Escape ( [ and *.") from None
+    days = None if dates is None else _days(dates, deps)
+    selection = opt.selection(
+        tf=tf or (None if keras or days else ["all"]),
+        keras=keras,
+        device=device,
+        backend=backend,
+        deps=deps,
+        with_=with_,
+        python=python,
+        requirements=requirements,
+    )
+    pattern, tolerance = one_script.pattern(match), _tolerance(tolerance, output)
+    settings.cache_budget()  # a bad setting is refused now, not after the first install
     found = opt.open_suite(suite)
-    trusted = trust or backend == "docker"
-    targets = plan.choose_targets(found.catalog, [script], trusted=trusted)
-    if len(targets) > 1:
-        raise BadInput(f"{script} has several cases", f"Name one: {script}/{targets[0][1].name}")
-    candidates = found.matrix.select(tf or ["all"], index.versions)
-    if len(candidates) < 2:
-        raise BadInput("bisecting needs two releases or more", "Give a range: --tf '>=2.14,<2.18'")
-
-    behaviour = bisection.Behaviour(targets[0][0], pattern)
-    with reporter.progress():
-
-        def observe(versions: Sequence[str], packages: tuple[str, ...]) -> list[Observation]:
-            places = [Place(v, device, as_of, pins=pins + packages) for v in versions]
-            done = Runner(found, options).run(plan.make_jobs(targets, places, options, found))
-            if done.interrupted:
-                raise KeyboardInterrupt
-            return done.observations
-
-        result = bisection.bisect(candidates, observe, behaviour, swap=not no_swap)
+    target = one_script.target(found, names, trusted=trust or backend == "docker")
+    axis = bisect_axes.choose(found.matrix, places.select(found.matrix, selection), days)
+    behaviour = Behaviour(target[0], pattern, output, tolerance)
+    bisector = Bisector(found.matrix, Runs(found, target, options), behaviour, swap=not no_swap)
+    try:
+        with reporter.progress():
+            result = bisector.bisect(axis)
+    except KeyboardInterrupt:
+        reporter.warn("interrupted. The finished runs are kept, so the same command resumes.")
+        raise
     if json:
-        print(json_.dumps(bisect_report.as_json(result)))
+        print(json_.dumps(bisect_report.as_json(result, behaviour)))
     else:
-        sys.stdout.write(
-            bisect_report.as_markdown(
-                result,
-                behaviour,
-                targets[0][1],
-                found.matrix,
-                Place("", device, as_of, pins=pins).flags(*options.settings),
-            )
+        keras_flag = axis.places[0].keras if axis.name != "keras" else ""
+        fixed = replace(axis.places[0], keras=keras_flag, as_of=selection.as_of)
+        flags = fixed.flags(*options.settings)
+        sys.stdout.write(bisect_report.as_markdown(result, behaviour, target, found.matrix, flags))
+    if len(result.search.tested) < 2:
+        reason = result.search.unknown[result.search.skipped[-1]].reason
+        raise CannotRun(f"the script ran on fewer than two {axis.noun}s: {reason}")
+
+
+def _days(text: str, deps: str) -> tuple[date, date]:
+    """Either end may be left out: it is then the release day, or today."""
+    if opt.day(deps):
+        raise BadInput("--dates chooses the days itself", "Leave out --deps.")
+    words = {"today": date.today(), "release-day": date.min}
+    try:
+        start, end = (part.strip().lower() for part in text.split(".."))
+        first, last = (
+            words.get(part) or date.fromisoformat(part)
+            for part in (start or "release-day", end or "today")
         )
-    if len(result.tested) < 2:
-        reason = next(iter(result.skipped.values()))
-        raise CannotRun(f"the script ran on fewer than two releases: {reason}")
+    except ValueError:
+        raise BadInput(
+            f"--dates {text!r} is not a range of days",
+            "Write it like 2022-02-01..2022-08-01 or 2022-02-01..today.",
+        ) from None
+    if first >= last:
+        raise BadInput(f"--dates {text} does not run forwards", "Give the earlier day first.")
+    if last > date.today():
+        raise BadInput(
+            f"--dates {text} ends in the future", "End it with an earlier day, or today."
+        )
+    return first, last
+
+
+def _tolerance(value: float | None, output: bool) -> float | None:
+    if value is not None and not output:
+        raise BadInput("--tolerance is for printed numbers", "Add --output.")
+    if value is not None and not (value >= 0 and math.isfinite(value)):
+        raise BadInput(f"--tolerance {value:g} is not a distance", "Give 0 or more, such as 1e-3.")
+    return value

@@ -1,23 +1,31 @@
-"""Finds the releases where a script's behaviour changes, and the package that is responsible."""
+"""Finds where along an axis a script's behaviour changes, and the package that is responsible."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby, pairwise
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
 
-from tfrepro.model.claims import Repro
-from tfrepro.model.observations import Observation, Result
-from tfrepro.model.places import minor_of
-from tfrepro.model.verdicts import describe, match
-from tfrepro.triage.logs import core
-from tfrepro.util.text import normalise
+from tfrepro.catalog.releases import Matrix
+from tfrepro.model.observations import Observation
+from tfrepro.model.places import Place, minor_of
+from tfrepro.model.verdicts import describe
+from tfrepro.triage import printed
+from tfrepro.triage.behaviour import Behaviour, Kind
+from tfrepro.triage.bisect_axes import Axis, keras_between
+from tfrepro.triage.search import Search, Unknown
+from tfrepro.util import reporter
+from tfrepro.util.errors import BadInput
 
-Observe = Callable[[Sequence[str], tuple[str, ...]], list[Observation]]
-"""Runs the script on some releases, with some packages overridden."""
+Moved = dict[str, tuple[str | None, str | None]]
 
-_SUSPECTS = ("keras", "numpy")
-_OLD_UNBOUND = re.compile(r"local variable ('\w+') referenced before assignment")
+_SUSPECTS = ("keras", "keras-nightly", "numpy")
+
+
+class Observer(Protocol):
+    def observe(self, places: Sequence[Place]) -> list[Observation]:
+        """One observation for each place, in their order."""
+
+    def again(self, place: Place) -> Observation:
+        """Another run, whatever is already known."""
 
 
 @dataclass(frozen=True)
@@ -25,149 +33,139 @@ class Swap:
     package: str
     verdict: Literal["responsible", "not responsible", "undecided"]
     evidence: str
+    host: Place | None = None
+    """A place whose behaviour follows the package's version."""
 
 
 @dataclass(frozen=True)
 class Change:
     before: Observation
     after: Observation
-    kind: Literal["break", "fix", "change of symptom"]
-    packages: dict[str, tuple[str | None, str | None]]
+    kind: Kind
+    packages: Moved
     swaps: list[Swap]
-
-
-@dataclass
-class Bisection:
-    candidates: list[str]
-    tested: dict[str, Observation] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)
-    """The releases where the script could not be run, and why."""
-    changes: list[Change] = field(default_factory=list)
-
-    @property
-    def order(self) -> list[str]:
-        return [version for version in self.candidates if version in self.tested]
-
-    @property
-    def untested(self) -> list[str]:
-        return [v for v in self.candidates if v not in self.tested and v not in self.skipped]
+    keras: "Bisection | None" = None
+    """Where Keras is responsible, the search of the releases between its two versions."""
 
 
 @dataclass(frozen=True)
-class Behaviour:
-    """Decides which results count as the same."""
+class Bisection:
+    axis: Axis
+    search: Search[Place, Observation]
+    changes: list[Change]
 
-    repro: Repro | None = None
-    pattern: re.Pattern[str] | None = None
 
-    def __call__(self, result: Result) -> str:
-        if self.pattern:
-            text = normalise(f"{describe(result)}: {result.message}\n{result.log}")
-            return "matches" if self.pattern.search(text) else "ok"
-        if symptom := match(self.repro, result):
-            return symptom.name
-        if result.outcome != "exception":
-            return describe(result)
-        # Python 3.11 rewords this error, which is no change in TensorFlow.
-        message = _OLD_UNBOUND.sub(
-            r"cannot access local variable \1 where it is not associated with a value",
-            core(result.message),
+class Bisector:
+    def __init__(
+        self, matrix: Matrix, observer: Observer, behaviour: Behaviour, swap: bool = True
+    ) -> None:
+        self._matrix, self._observer, self._behaviour = matrix, observer, behaviour
+        self._swap = swap
+        self._output_is_steady = False
+
+    def bisect(self, axis: Axis) -> Bisection:
+        search: Search[Place, Observation] = Search(
+            axis.stretches, lambda a, b: self._behaviour.change(a, b) is not None
         )
-        varying = r"0x[0-9a-f]+|\S*/\S+|\d+"
-        return f"{result.type}: {re.sub(varying, '#', message).rstrip('.')}"
+        search.run(lambda places: self._probe(axis, places))
+        pairs = [(search.values[a], search.values[b]) for a, b in search.changes]
+        return Bisection(axis, search, [self._explain(axis, *pair) for pair in pairs])
 
-
-def bisect(
-    candidates: list[str], observe: Observe, behaviour: Behaviour, swap: bool = True
-) -> Bisection:
-    """History is not monotonic, so every minor's ends are tried before any change is narrowed."""
-    found = Bisection(candidates)
-    while todo := _ends_of_minors(found) or _midpoints(found, behaviour):
-        for item in observe(todo, ()):
-            if item.result.measured:
-                found.tested[item.place.tensorflow] = item
+    def _probe(self, axis: Axis, places: Sequence[Place]) -> list[Observation | Unknown]:
+        values: list[Observation | Unknown] = []
+        for item in self._observer.observe(places):
+            if (reason := self._behaviour.obstacle(item.result)) is None:
+                self._require_steady_output(item)
+                values.append(item)
+            elif axis.name == "date":  # one obstacle on many days is one reason
+                values.append(Unknown(reason.replace(item.place.as_of, "that day")))
             else:
-                found.skipped[item.place.tensorflow] = (
-                    item.result.message or "it does not apply there"
+                values.append(Unknown(reason))
+        return values
+
+    def _require_steady_output(self, item: Observation) -> None:
+        """Random or timed output would show a change at every step."""
+        if self._behaviour.output and not self._output_is_steady and printed.lines(item):
+            self._output_is_steady = True
+            second = self._observer.again(item.place)
+            if self._behaviour.change(item, second) == "change of output":
+                was, now = self._behaviour.contrast(item, second)
+                raise BadInput(
+                    f"on {item.place}, one run of the script {was} and the next {now}",
+                    "Seed it, print no times, or raise --tolerance.",
                 )
-    for before, after in _differing(found, behaviour):
-        kinds = (behaviour(before.result), behaviour(after.result))
-        packages = _moved(before, after)
-        suspects = [n for n in _SUSPECTS if swap and None not in packages.get(n, (None,))]
-        found.changes.append(
-            Change(
-                before,
-                after,
-                "break" if kinds[0] == "ok" else "fix" if kinds[1] == "ok" else "change of symptom",
-                packages,
-                [
-                    _swap(name, packages[name], before, after, observe, behaviour)
-                    for name in suspects
-                ],
-            )
-        )
-    return found
 
-
-def _ends_of_minors(found: Bisection) -> list[str]:
-    usable = (version for version in found.candidates if version not in found.skipped)
-    minors = [list(patches) for _, patches in groupby(usable, minor_of)]
-    ends = dict.fromkeys(version for patches in minors for version in (patches[0], patches[-1]))
-    return [version for version in ends if version not in found.tested]
-
-
-def _differing(found: Bisection, behaviour: Behaviour) -> Iterable[tuple[Observation, Observation]]:
-    pairs = pairwise(found.tested[version] for version in found.order)
-    return [(a, b) for a, b in pairs if behaviour(a.result) != behaviour(b.result)]
-
-
-def _midpoints(found: Bisection, behaviour: Behaviour) -> list[str]:
-    index, points = found.candidates.index, []
-    for before, after in _differing(found, behaviour):
-        between = found.candidates[
-            index(before.place.tensorflow) + 1 : index(after.place.tensorflow)
-        ]
-        if usable := [version for version in between if version not in found.skipped]:
-            points.append(usable[len(usable) // 2])
-    return points
-
-
-def _moved(before: Observation, after: Observation) -> dict[str, tuple[str | None, str | None]]:
-    old, new = (
-        {"python": minor_of(item.environment.python), **item.environment.packages}
-        if item.environment
-        else {}
-        for item in (before, after)
-    )
-    names = sorted(old.keys() | new.keys(), key=lambda n: (n not in ("python", *_SUSPECTS), n))
-    return {
-        name: (old.get(name), new.get(name)) for name in names if old.get(name) != new.get(name)
-    }
-
-
-def _swap(
-    package: str,
-    versions: tuple[str | None, str | None],
-    before: Observation,
-    after: Observation,
-    observe: Observe,
-    behaviour: Behaviour,
-) -> Swap:
-    """Give each release the other's version of the package, and see whose behaviour follows."""
-    notes, unmoved = [], False
-    for own, other, version in ((after, before, versions[0]), (before, after, versions[1])):
-        result = observe([own.place.tensorflow], (f"{package}=={version}",))[0].result
-        trial = f"{own.place.tensorflow} with {package} {version}"
-        # Under --match, "no match" may only mean that the swap broke something else.
-        alike = result.measured and behaviour(result) == behaviour(other.result)
-        if alike and describe(result) == describe(other.result):
-            return Swap(package, "responsible", f"{trial} behaves as {other.place.tensorflow} does")
-        if result.measured and Behaviour(behaviour.repro)(result) == Behaviour(behaviour.repro)(
-            own.result
-        ):
-            unmoved = True
-            notes.append(f"{trial} behaves as it did")
+    def _explain(self, axis: Axis, before: Observation, after: Observation) -> Change:
+        kind = self._behaviour.change(before, after)
+        assert kind
+        moved = _moved(before, after)
+        if axis.name != "tensorflow" and len(moved) == 1:
+            only = Swap(next(iter(moved)), "responsible", "nothing else differs", after.place)
+            swaps = [only]
         else:
-            ending = f"ends with {describe(result)}" if result.measured else "cannot be installed"
-            notes.append(f"{trial} {ending}")
-    return Swap(package, "not responsible" if unmoved else "undecided", "; ".join(notes))
+            swaps = self._swaps(axis, before, after, moved) if self._swap else []
+        keras = None
+        host = next((swap.host for swap in swaps if swap.package == "keras"), None)
+        if host and axis.name != "keras" and self._swap:
+            old, new = moved["keras"]
+            if old and new:
+                keras = self.bisect(keras_between(self._matrix, host, old, new))
+        return Change(before, after, kind, moved, swaps, keras)
+
+    def _swaps(
+        self, axis: Axis, before: Observation, after: Observation, moved: Moved
+    ) -> list[Swap]:
+        """Between releases, try the usual suspects. On one day few packages move: try them all."""
+        suspects = list(moved) if axis.name == "date" else [n for n in _SUSPECTS if n in moved]
+        if axis.name == "keras" and before.place.tensorflow == after.place.tensorflow:
+            suspects = []  # a swap of Keras is what the search has just done
+        swaps = []
+        for name in suspects:
+            if None not in moved[name]:
+                swaps.append(self._try_swap(axis, name, moved[name], before, after))
+                if swaps[-1].verdict == "responsible":
+                    break
+        return swaps
+
+    def _try_swap(
+        self,
+        axis: Axis,
+        package: str,
+        versions: tuple[str | None, str | None],
+        before: Observation,
+        after: Observation,
+    ) -> Swap:
+        """Give each side the other's version of the package, and see whose behaviour follows."""
+        notes, unmoved = [], False
+        for own, other, version in ((after, before, versions[0]), (before, after, versions[1])):
+            host = own.place.tensorflow if axis.name == "keras" else axis.value(own.place)
+            trial = f"{host} with {package} {version}"
+            reporter.note(f"trying {trial}")
+            (swapped,) = self._observer.observe([_with(own.place, package, version or "")])
+            if self._behaviour.obstacle(swapped.result):
+                installed = swapped.environment is not None
+                notes.append(f"{trial} cannot be {'run' if installed else 'installed'}")
+            elif self._behaviour.same(swapped, other):
+                evidence = f"{trial} behaves as {axis.value(other.place)} does"
+                return Swap(package, "responsible", evidence, own.place)
+            elif self._behaviour.same(swapped, own):
+                unmoved = True
+                notes.append(f"{trial} behaves as it did")
+            else:
+                notes.append(f"{trial} ends with {describe(swapped.result)}")
+        return Swap(package, "not responsible" if unmoved else "undecided", "; ".join(notes))
+
+
+def _with(place: Place, package: str, version: str) -> Place:
+    if package == "keras":
+        return replace(place, keras=version)
+    return replace(place, pins=(*place.pins, f"{package}=={version}"))
+
+
+def _moved(before: Observation, after: Observation) -> Moved:
+    old, new = before.environment, after.environment
+    if not old or not new:
+        return {}
+    pythons = (minor_of(old.python), minor_of(new.python))
+    moved: Moved = {"python": pythons} if pythons[0] != pythons[1] else {}
+    return moved | old.moved_to(new)
