@@ -3,8 +3,9 @@ import signal
 
 import pytest
 
+from support.packages import source_files
 from support.project import finish, wait_for
-from tfrepro.envs import containers
+from tfrepro.envs import containers, images
 from tfrepro.util.errors import CannotRun
 
 pytestmark = [pytest.mark.e2e, pytest.mark.docker]
@@ -62,6 +63,22 @@ assert open("/proc/net/route").readlines()[1:] == [] and not os.path.exists("/bu
     }
     assert run.cells["hang"]["log"].startswith("before")
     assert "building" not in run.err and workers(engine) == []
+
+
+def test_extra_wheels_and_the_users_package_are_layers(real, engine, tmp_path):
+    for name, text in source_files("mine", ["tensorflow"]).items():
+        (tmp_path / name).write_text(text)
+    script = tmp_path / "uses.py"
+    script.write_text(
+        '# /// script\n# dependencies = ["six==1.16.0"]\n# ///\n'
+        "import mine, six, tensorflow\nprint(mine.ANSWER, six.__version__)"
+    )
+    for answer in (42, 43):
+        (tmp_path / "mine.py").write_text(f"ANSWER = {answer}")
+        run = real("run", script, "--with", tmp_path, *IN_DOCKER)
+        assert run.cells["uses"]["log"].endswith(f"{answer} 1.16.0\n")
+    assert run.err.count("building the image") == 1
+    images.remove_all(engine, lambda tag: tag.endswith("-local"))
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])

@@ -75,6 +75,7 @@ def test_what_cannot_be_honoured_is_named(saved):
 numpy<2
 python     3.10.12  hd12c33a_0_cpython
 libgcc-ng  13.2.0   h807b86a_3
+mkl_fft    1.3.8    py310h5eee18b_0
 mine       0.1      C:\Users\me\My Code
 certifi @ file:///croot/certifi_1/work
 -e .
@@ -88,7 +89,7 @@ it worked yesterday
     listing = requirements.read(saved(text))
     assert (listing.requirements, listing.python) == (("numpy<2",), "3.10")
     assert listing.set_aside == {
-        "conda-only": ["libgcc-ng"],
+        "conda-only": ["libgcc-ng", "mkl_fft"],
         "a local path": ["mine", "certifi", "-e .", "evil.tar.gz"],
         "a URL": ["lib", "https://<credentials>@example.org/x.zip"],
         "an option of pip's": ["--index-url https://example.org/simple", "-r ../elsewhere.txt"],
@@ -135,6 +136,7 @@ def test_the_file_chooses_the_release_as_pip_would(saved, line, flags, release):
         ({"installed": ""}, "is empty"),
         ({"python": "2.7"}, "from 3.7 on"),
         ({"python": "/usr/bin/python3"}, "use --installed"),
+        ({"with_": ["tensorflow_rocm"]}, "would mislabel"),
         ({"with_": ["./nowhere"]}, "no such folder"),
         ({"with_": [str(ROOT / "docs")]}, "use --files"),
     ],

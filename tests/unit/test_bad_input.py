@@ -19,6 +19,8 @@ from tfrepro.util.errors import CannotRun
         ("run --env NOVALUE", "not NAME=VALUE"),
         ("run --with tensorflow-cpu==2.1", "would mislabel"),
         ("run --with ==", "not a requirement"),
+        ("run --installed nowhere/python", "there is no Python at"),
+        ("run --requirements nowhere.txt", "cannot read nowhere.txt"),
         ("run --shard 4/3", "not I/N"),
         ("run --timeout nan", "not a time"),
         ("run --suite nowhere", "is not a suite"),

@@ -103,7 +103,8 @@ def _requirement(line: str) -> Requirement:
         if _PATH.match(rest):
             raise _SetAside("a local path", name)
         is_python = name in ("python", *BUILDS) or _PYTHON_BUILD.search(rest)
-        if rest and not is_python:
+        # conda's NumPy needs mkl_fft and its kin, whose wheels need another NumPy.
+        if rest and (not is_python or (name.startswith("mkl") and "pypi" not in rest)):
             raise _SetAside("conda-only", name)
         loose = "=" in line and not rest and version.count(".") < 2  # conda's `numpy=1.26`
         text = f"{name}=={version}" + (".*" if loose and "*" not in version else "")

@@ -15,6 +15,7 @@ from typing import IO, Any
 
 import docker
 from docker.errors import DockerException, ImageNotFound
+from docker.utils import tar
 from requests import RequestException
 
 from tfrepro.envs import index, installers, resolving
@@ -130,7 +131,7 @@ class Images:
                     _unpack(lock, Path(scratch))
                     Path(scratch, "Dockerfile").write_text(recipe, encoding="utf-8")
                     Path(scratch, "layer.py").write_text(script, encoding="utf-8")
-                    with docker.utils.tar(scratch) as context:
+                    with tar(scratch) as context:
                         self._build(lock, context, tag, None, None)
         return tag
 

@@ -91,7 +91,7 @@ def inspect(python: str) -> Interpreter:
     packages: dict[str, str] = {}
     for found in metadata.distributions(path=list(folders)):
         details = found.metadata
-        if details and details.get("Name") and details.get("Version"):
+        if "Name" in details and "Version" in details:
             packages.setdefault(canonicalize_name(details["Name"]), details["Version"])
             folders += _editable_source(found)
     return Interpreter(

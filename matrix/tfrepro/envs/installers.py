@@ -126,6 +126,7 @@ def _conflict(proof: str) -> str:
         for fact in re.split(r",? and (?=you |the |\S+ (?:depends|has|was) )", premise)
         if _FACT.search(fact) and not fact.startswith("we know")
     ]
-    # That TensorFlow is needed goes without saying.
-    told = [fact for fact in facts if not re.fullmatch(r"this install needs tensorflow\S*", fact)]
+    # That a package is needed goes without saying, once something has been said of it.
+    implied = {f"this install needs {fact.split()[0]}" for fact in facts}
+    told = [fact for fact in facts if fact not in implied]
     return one_line(", and ".join(list(dict.fromkeys(told))[:4]), 400)
