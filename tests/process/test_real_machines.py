@@ -23,16 +23,24 @@ from support.project import finish
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it relies on Linux's loader")
 
-# In place of the probe's operations, it proves that the driver loads under the scripts' variables.
-PROBED = """
-import keras, sys
+# Just enough for the probe to pass, if the driver loads under the scripts' variables.
+PROBED = {
+    "tensorflow/__init__.py": """
+import ctypes, keras
+from unittest.mock import MagicMock
 __version__ = "2.3.1"
-if sys.argv[0].endswith("probe.py"):
-    import ctypes
-    ctypes.CDLL("libcuda.so.1")
-    print("gpu: Stub, driver 550.1")
-    sys.exit()
-"""
+config, device, ones, nn = MagicMock(), MagicMock(), MagicMock(), MagicMock()
+config.experimental.list_physical_devices = lambda kind: [ctypes.CDLL("libcuda.so.1")]
+right = MagicMock(device="GPU:0")
+right.numpy().__eq__ = lambda *_: right
+matmul = nn.conv2d = lambda *_: right
+function = lambda body: body
+""",
+    "tensorflow/python/client/device_lib.py": """
+from types import SimpleNamespace
+list_local_devices = lambda: [SimpleNamespace(device_type="GPU", physical_device_desc="name: Stub")]
+""",
+}
 RANGES = '[[rules]]\ndevice = "gpu"\nreleases = "<2.3"\ncards = "<8.0"\n[releases]'
 
 
@@ -40,7 +48,7 @@ RANGES = '[[rules]]\ndevice = "gpu"\nreleases = "<2.3"\ncards = "<8.0"\n[release
 def with_card(project, index, tmp_path):
     """2.3.1 passes the probe, and the releases before 2.3 cannot use the card."""
     tag = index.projects["tensorflow"][0]["filename"].split("-", 2)[2].removesuffix(".whl")
-    index.add("tensorflow", "2.3.1", "2020-05-10", {"tensorflow.py": PROBED}, ["keras<4"], tag)
+    index.add("tensorflow", "2.3.1", "2020-05-10", PROBED, ["keras<4"], tag)
     project.edit("matrix/matrix.toml", "[releases]", RANGES)
     driver = stub_driver.build(tmp_path / "driver")
     project.env |= {
