@@ -86,6 +86,7 @@ def test_no_trial_is_spent_twice_or_on_an_undefined_name():
         ("for n in [1, 2, 0]:\n    print(n)\n    divmod(7, n)", "divmod(7, 0)\n"),
         ("sum([1, len('ab'), 2 + 3, None, abs(4)])", "sum([None])\n"),
         ("d = {'a': 1, 'b': [], 'c': 3}\nset(d.values())", 'set({"b": []}.values())\n'),
+        ("a = len('a')\nx = a\nx -= 1\n1 / x", 'x = len("a")\nx -= 1\n1 / x\n'),
         ("print(1)\nmissing(2)", "missing()\n"),
         ("abs(1)\nint('é\\n😀')  # é", 'int("é\\n😀")\n'),
     ],

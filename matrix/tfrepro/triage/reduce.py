@@ -111,10 +111,12 @@ def _search(trials: Trials, request: Request, width: int, keep: Callable[[str], 
 
     def shrink() -> bool:
         """Whether it came to an end in time."""
+        shown = count_lines(history[-1])
         try:
             for source in reduce_search.shrink(history[-1], first_interesting, width):
-                if (lines := count_lines(source)) < count_lines(history[-1]):
-                    reporter.note(f"down to {plural(lines, 'line')}")
+                if count_lines(source) <= 0.8 * shown:
+                    shown = count_lines(source)
+                    reporter.note(f"down to {plural(shown, 'line')}")
                 history.append(source)
                 keep(with_metadata(source, case.packages))
         except _OutOfTime:

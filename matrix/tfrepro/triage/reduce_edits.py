@@ -9,9 +9,9 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-Edit = Mapping[ast.AST, Sequence[ast.AST]]
+Edit = Mapping[Any, Sequence[ast.AST]]  # its keys are nodes, of whatever class
 Pass = Callable[[ast.Module], Iterator[Edit]]
 N = TypeVar("N", bound=ast.AST)
 
@@ -291,3 +291,6 @@ def _inline_names(tree: ast.Module) -> Iterator[Edit]:
                 stored = any(isinstance(use.ctx, ast.Store) for use in uses)
                 if plain and not stored and len(ast.unparse(value)) <= _SHORT:
                     yield {node: (), **{use: [value] for use in uses}}
+                elif isinstance(value, ast.Name):  # `x = inputs`, and `x` then changes
+                    same = (n for n in names if n.id == value.id)
+                    yield {node: (), **{n: [ast.Name(name, n.ctx)] for n in same}}

@@ -22,7 +22,7 @@ def parse(source: str) -> ast.Module:
 def tidy(source: str) -> str:
     try:
         return black.format_str(source, mode=black.Mode(line_length=_LINE_LENGTH))
-    except black.InvalidInput:
+    except ValueError:  # syntax that is newer than this Black
         return source
 
 
