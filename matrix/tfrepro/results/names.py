@@ -18,6 +18,17 @@ FUNCTIONAL = "Functional"
 PRIVATE = 4
 IMPORTED = "@import"
 """Ends the home of a module that `import` gives, where the attribute of that name is another."""
+# Errors name a module as it calls itself, which is seldom how the reader reached it.
+OWN_NAMES = (
+    (r"^tensorflow_core\b", "tensorflow"),
+    (r"^(?:tensorflow\.python\.)?keras\.api\._v1\.keras\b", "tensorflow.compat.v1.keras"),
+    (r"^(?:tensorflow\.python\.)?keras\.(?:api\._v2|_tf_keras)\.keras\b", "tensorflow.keras"),
+    (r"^keras\.api\b", "keras"),
+    (r"^tensorflow\._api\.v[12]\b", "tensorflow"),
+    (r"^tensorboard\.summary\._tf\b", "tensorflow"),
+    (r"^tensorflow_estimator\.python\.estimator\.api\._v1\b", "tensorflow.compat.v1"),
+    (r"^tensorflow_estimator\.python\.estimator\.api\._v2\b", "tensorflow"),
+)
 _PRIVATE = re.compile(
     r"\._|@|^tensorflow\.(python|core|compiler|tools|security|tsl|examples|v\d)\b"
     r"|^tensorflow\.(lite|dtensor)\.(python|toco|tools)\b|^keras\.(src|api)\b"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tfrepro.results import names, names_advice
-from tfrepro.results.names import FUNCTIONAL, PRIVATE, ROOTS, Index, standing
+from tfrepro.results.names import FUNCTIONAL, OWN_NAMES, PRIVATE, ROOTS, Index, standing
 from tfrepro.results.names_advice import NameAnswer, Question
 from tfrepro.results.names_file import FILE
 from tfrepro.results.suite import Suite
@@ -28,17 +28,6 @@ _NO_MODULE = re.compile(rf"No module named {_Q}({_DOTTED})")
 _NO_KEYWORD = re.compile(rf"\b({_DOTTED})\(\) got an unexpected keyword argument {_Q}(\w+)")
 _NOT_IN_KERAS_3 = re.compile(rf"{_Q}(\w+){_Q} is not available with Keras 3")
 _FROM_IMPORT = re.compile(rf"\bfrom ({_DOTTED}) import \(?([\w ,]+)")
-# Errors name a module as it calls itself, which is seldom how the reader reached it.
-_OWN_NAMES = (
-    (r"^tensorflow_core\b", "tensorflow"),
-    (r"^(?:tensorflow\.python\.)?keras\.api\._v1\.keras\b", "tensorflow.compat.v1.keras"),
-    (r"^(?:tensorflow\.python\.)?keras\.(?:api\._v2|_tf_keras)\.keras\b", "tensorflow.keras"),
-    (r"^keras\.api\b", "keras"),
-    (r"^tensorflow\._api\.v[12]\b", "tensorflow"),
-    (r"^tensorboard\.summary\._tf\b", "tensorflow"),
-    (r"^tensorflow_estimator\.python\.estimator\.api\._v1\b", "tensorflow.compat.v1"),
-    (r"^tensorflow_estimator\.python\.estimator\.api\._v2\b", "tensorflow"),
-)
 _LEGACY = ("tensorflow.compat.v1.layers", "tensorflow.compat.v1.nn.rnn_cell")
 
 
@@ -84,7 +73,7 @@ def missing_names(
 
 
 def _as_reached(module: str) -> str:
-    for own, reached in _OWN_NAMES:
+    for own, reached in OWN_NAMES:
         module = re.sub(own, reached, module)
     return module
 
