@@ -111,6 +111,31 @@ jobs:
           path: shards
           overwrite: true
 
+  names:
+    name: Walk the names that the index lacks
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+        with:
+          python-version: "3.11"
+      - run: python -m pip install nox
+      - run: nox -s cli -- index --series all --missing --results names
+      - run: nox -s cli -- index --tf new --results names
+        if: ${{ !cancelled() }}
+      - run: nox -s cli -- index --keras new --results names
+        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: always()
+        with:
+          name: names
+          path: names
+          if-no-files-found: ignore
+          overwrite: true
+
   report:
     name: Merge and report
     needs: [plan, cpu]
