@@ -54,6 +54,13 @@ def folder(tmp_path, monkeypatch):
         ("NotFoundError: Could not find directory images", {"source": "f('images')"}, "s images"),
         ("InvalidArgumentError: b'No files matched pattern: images/*.png'", {}, "--files images"),
         ("FileNotFoundError: No such file or directory: 'my data.csv'", {}, "'my data.csv'"),
+        ("ValueError: no samples", {"source": "glob.glob('./images/*.png')"}, "--files images"),
+        ("ValueError: no samples", {"source": "Path('images').glob('*')"}, "--files images"),
+        (
+            "FileNotFoundError: No such file or directory: 'unpacked/a'",
+            {"source": "subprocess", "before": "unzip:  cannot find or open m.h5, m.h5.zip\n"},
+            "--files m.h5",
+        ),
         ("IndexError: list index out of range", {"line": "grow(gpus[0])"}, "--device gpu"),
     ],
 )
@@ -71,6 +78,8 @@ def test_what_is_lacking(folder, error, more, remedy):
         ("ModuleNotFoundError: No module named 'numpy.lib.function_base'", {}),
         ("ModuleNotFoundError: No module named 'distutils'", {"file": KERAS}),
         ("ImportError: Keras needs a newer one: `pip install tensorflow`", {}),
+        ("AssertionError: ", {"line": "assert on_gpu == main(argv)"}),
+        ("ValueError: no samples", {"source": "os.mkdir('images'); glob.glob('images/*')"}),
         ("ValueError: bad shape", {"before": CAUGHT}),
         ("ConnectionRefusedError: [Errno 111] Connection refused", {}),
         ("ValueError: Could not find a layer in the model file", {}),

@@ -188,3 +188,8 @@ def test_the_rest_of_a_pip_line_is_run_and_never_installed():
     plain = notebooks.convert(["!pip install a; python train.py || pip install b && echo 'c;d'"])
     assert plain.packages == ("a", "b")
     assert "true; python train.py ||true&& echo 'c;d'" in plain.source
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "  \n"), ("# ", "#\xa0"), ("\n", "\r\n")])
+def test_an_export_as_editors_and_browsers_save_it(tmp_path, old, new):
+    assert executed(loaded(tmp_path, COLAB.replace(old, new)).source)["x"] == 3

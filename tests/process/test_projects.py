@@ -45,7 +45,7 @@ LACKING = {
     "from parts.loader import load": "--files parts,",
     "open('table.csv')": "--files table.csv",
     "open('/content/drive/table.csv')": "its author's machine",
-    "import argparse\np = argparse.ArgumentParser()\np.add_argument('n')\np.parse_args()": "after --",
+    "import argparse\np=argparse.ArgumentParser()\np.add_argument('n')\np.parse_args()": "after --",
     "import sys\nrows = int(sys.argv[1])": "after --",
     "input()": "typed input",
     "def test_fails(): assert False": "--pytest",

@@ -48,6 +48,9 @@ _ELSEWHERE = re.compile(r"(?:/content|/kaggle|/home|/Users|/mnt|/gdrive)/|[A-Za-
 _BAD_ARGUMENTS = re.compile(
     r"(?m)^(?:\S+: error: |FATAL Flags parsing error: |Error: (?=Missing |No such option))(.+)"
 )
+_SEARCHED = re.compile(
+    r"""(?:glob|walk|Path)\([rf]?['"](?:\./)?([\w -]+)(?:/|['"]\)(?:\.r?glob|:))"""
+)
 _FRAME = re.compile(r'(?m)^  File "(.+)", line \d+, in (.+)\n(?:    (.+))?')
 _START = "Traceback (most recent call last):"
 _FIXTURES = {"tmp_path", "tmpdir", "capsys", "capfd", "caplog", "monkeypatch", "request"}
@@ -97,7 +100,7 @@ def judged(trial: Trial) -> Result:
     result = trial.result
     if not trial.payload.origin or not result.measured or match(trial.payload.claims, result):
         return result
-    rules = (_tests, _left_out) if result.outcome == "ok" else _FOR_A_FAILURE
+    rules = (_tests, _left_out, _listed) if result.outcome == "ok" else _FOR_A_FAILURE
     reason = next(filter(None, (rule(trial) for rule in rules)), None)
     return Result(outcome="not-run", message=redact(reason), log=result.log) if reason else result
 
@@ -176,6 +179,8 @@ def _network(trial: Trial) -> str | None:
 
 
 def _arguments(trial: Trial) -> str | None:
+    if trial.payload.per_test:
+        return None
     result, said = trial.result, None
     tail = printable(result.log[-8000:])
     if result.outcome == "exit":
@@ -187,7 +192,7 @@ def _arguments(trial: Trial) -> str | None:
     elif result.type in ("IndexError", "ValueError", "AssertionError"):
         line = trial.last_frame[2]
         short = result.type != "ValueError" or "values to unpack" in result.message
-        said = line if short and re.search(r"\bargv\b", line) else None
+        said = line if short and re.search(r"sys\.argv|\bargv\[|= *argv\b", line) else None
     elif result.type == "EOFError" and "when reading a line" in result.message:
         return "the script waits for typed input\nPut a value in place of its input()."
     if not said:
@@ -201,6 +206,8 @@ def _arguments(trial: Trial) -> str | None:
 def _file(trial: Trial) -> str | None:
     result = trial.result
     text = result.log[-2000:] if result.type in (None, "CalledProcessError") else trial.errors
+    if "subprocess" in trial.payload.source:  # a notebook's `!unzip` fails without stopping it
+        text += "\n" + result.log
     lines = [line[:1000] for line in text.split("\n") if _NO_FILE.search(line)]
     if result.type not in ("OSError", "FileNotFoundError", "NotFoundError"):
         lines = [line for line in lines if re.search(r"(?i)file|director|path", line)]
@@ -222,10 +229,23 @@ def _file(trial: Trial) -> str | None:
     return _left_out(trial)
 
 
+def _listed(trial: Trial) -> str | None:
+    """Searching a folder that is not there finds nothing, and raises no error that names it."""
+    source = trial.payload.source
+    if re.search(r"mkdir|makedirs|save|write|dump|extract|unzip", source):
+        return None  # it may make that folder itself
+    for name in _SEARCHED.findall(source):
+        if found := trial.beside(name):
+            return (
+                f"the script searches {name}, and runs in a folder of its own\nAdd --files {found}."
+            )
+    return None
+
+
 def _gpu(trial: Trial) -> str | None:
     result = trial.result
     line = trial.last_frame[2] if result.type in ("IndexError", "AssertionError") else ""
-    wanted = re.search(r"(?i)gpu|physical_devices", line) or re.search(
+    wanted = re.search(r"(?i)\bgpus?(?:_devices)?[\[)]|physical_devices", line) or re.search(
         r"GPU device not found|Not enough GPU hardware", result.message
     )
     if wanted and trial.device == "cpu":
@@ -298,4 +318,4 @@ def _never_called(payload: Payload, ran: Collection[str]) -> list[str]:
     return next((names for names in (functions, classes) if names and used.isdisjoint(names)), [])
 
 
-_FOR_A_FAILURE = (_module, _network, _arguments, _file, _gpu, _undefined)
+_FOR_A_FAILURE = (_module, _network, _arguments, _file, _gpu, _undefined, _listed)
