@@ -4,56 +4,8 @@ import tomllib
 import pytest
 
 from support.servers import serve
-from tfrepro.triage import draft
 
 ISSUE = "https://github.com/o/r/issues/5"
-UNFENCED = """\
-Cannot take the length
-
-Traceback (most recent call last):
-  File "/home/u/train.py", line 9, in train
-    print(len(batches))
-  File "/env/lib/python3.9/site-packages/tensorflow/python/data/ops.py", line 5, in __len__
-    raise TypeError("It is unknown.")
-TypeError: It is unknown. Ask again after 3 steps.
-
-Script
-
-import ray
-import tensorflow as tf
-
-def build(
-    size,
-):
-    return ray.data.read_images("s3://bucket", size)
-
-if FLAG:
-    pass
-else:
-    build(2)
-
-Severity
-
-Medium: I can live with it.
-"""
-
-
-def test_unfenced_code_is_found_and_its_gaps_are_named():
-    made = draft.draft("x", draft.Report(UNFENCED))
-    script = made.files["reported.py"]
-    assert script.startswith("import ray\n") and script.endswith("    build(2)\n")
-    symptom = tomllib.loads(made.files["repro.toml"])["symptoms"]["reported-error"]
-    assert (symptom["type"], symptom["message"]) == ("TypeError", r"It is unknown\.")
-    missing = "\n".join(made.missing)
-    for gap in (
-        "never makes the call",
-        "len()",
-        "FLAG",
-        "imports ray",
-        "s3://",
-        "no TensorFlow 2 release",
-    ):
-        assert gap in missing
 
 
 def test_nothing_is_executed_and_a_matching_repro_is_named(project, tmp_path):

@@ -1,6 +1,9 @@
 """`tfrepro explain`."""
 
 import json as json_
+import os
+import re
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,24 +13,25 @@ from typer import Argument, Option
 from tfrepro.cli import options as opt
 from tfrepro.cli import output
 from tfrepro.model.places import Device
-from tfrepro.model.shapes import SCHEMA
 from tfrepro.report import explanation
-from tfrepro.results.history import History
-from tfrepro.results.suite import Suite
-from tfrepro.triage import logs
-from tfrepro.triage.explain import explain as find_symptoms
+from tfrepro.triage import explain as triage
 from tfrepro.util import decoding
 from tfrepro.util.errors import BadInput, Exit
 
+_FROM_THE_TEXT = "Default: the one that the text names."
+_FILE_NAME = re.compile(r"\S+|(?:(?!: )[^\n])*\.(?:txt|log|md|out|err|json|ipynb|py)")
+
 
 def explain(
-    file: Annotated[Path, Argument(help="A pasted error or a whole log; - is stdin.")],
-    tf: Annotated[
-        str | None, Option("--tf", metavar="RELEASE", help="Default: the one that the text names.")
-    ] = None,
-    keras: Annotated[
+    file: Annotated[
+        str,
+        Argument(metavar="FILE_OR_TEXT", help="A log or report, - for stdin, or a quoted error."),
+    ],
+    tf: Annotated[str | None, Option("--tf", metavar="RELEASE", help=_FROM_THE_TEXT)] = None,
+    keras: Annotated[str | None, Option("--keras", metavar="VERSION", help=_FROM_THE_TEXT)] = None,
+    installed: Annotated[
         str | None,
-        Option("--keras", metavar="VERSION", help="Default: the one that the text names."),
+        Option("--installed", metavar="PYTHON", help="Take both versions from this interpreter."),
     ] = None,
     device: Annotated[
         Device | None, Option(help="Default: the one that shows the symptom.")
@@ -36,50 +40,34 @@ def explain(
     suite: opt.SuiteOption = None,
     json: opt.Json = False,
 ) -> None:
-    """Say which repro an error is, and what works on that release."""
+    """Say which failure an error is, and what works on your install."""
+    if installed and (tf or keras):
+        raise BadInput("--installed has its own TensorFlow and Keras", "Drop --tf and --keras.")
     found = opt.open_suite(suite)
-    text = logs.unwrap(decoding.read_input(file, "Keep the end, as with `tail -c 1M`."))
-    if not text.strip():
-        raise BadInput(f"{file} is empty", "Give the error or the log as text.")
-    version = found.one_release(tf) if tf else _release_in(text, found)
-    matches = find_symptoms(found.catalog.failures.values(), text)
-    table = found.table(results, {match.repro.name for match in matches})
-    shown = []
-    for match in matches:
-        past = History(table, found.catalog[match.repro.name])
-        yours = past.for_reader(version, keras, device, match.symptom) if version else None
-        seen = bool(yours.showing(match.symptom)) if yours and yours.measured else None
-        shown.append((match, past, yours, seen))
-    # Of equally good matches, prefer those that this install really has.
-    shown.sort(key=lambda item: (not item[0].certain, not item[3]))
+    given = explanation.Reader(
+        tensorflow=found.one_release(tf) if tf else None,
+        keras=found.one_keras(keras) if keras else None,
+        device=device,
+        installed=installed or "",
+    )
+    explained = triage.explain(found, _text(file), given, results)
     if json:
-        listing = [
-            {
-                "repro": match.repro.name,
-                "symptom": match.symptom.name,
-                "workarounds": [case.name for case in past.workarounds(match.symptom, yours)],
-                "certain": match.certain,
-                "seen": seen,
-            }
-            for match, past, yours, seen in shown
-        ]
-        document = {"schema": SCHEMA, "matches": listing, "tensorflow": version, "keras": keras}
-        print(json_.dumps(document))
-    elif matches:
-        doubt = "Only a warning matched, and other causes can print it too."
-        texts = (
-            explanation.describe(past, match.symptom, yours, "" if match.certain else doubt)
-            for match, past, yours, _ in shown
-        )
-        output.say("\n\n".join(map("\n".join, texts)))
+        print(json_.dumps(explanation.document(explained)))
     else:
-        output.say("Nothing matched: no failure in the catalog has this error.")
-        output.say("Paste the whole traceback, or draft a repro: tfrepro new NAME --from FILE")
-    raise typer.Exit(Exit.OK if matches else Exit.DIFFERS)
+        output.say(
+            explanation.text(explained, shlex.quote(file) if os.path.isfile(file) else "FILE")
+        )
+    raise typer.Exit(Exit.OK if explained.answered else Exit.DIFFERS)
 
 
-def _release_in(text: str, suite: Suite) -> str | None:
-    """The first listed release that the text names; else the first of any kind."""
-    minors = suite.matrix.minors
-    named = [minors[name][-1] if name in minors else name for name in logs.releases_named(text)]
-    return next((v for v in named if v in suite.matrix.releases), named[0] if named else None)
+def _text(argument: str) -> str:
+    """Words that name no file are the error itself. A mistyped file's name is not taken for one."""
+    if re.fullmatch(r"https?://\S+", argument):
+        raise BadInput("explain does not use the network", "Save the page's text, and give that.")
+    is_file = os.path.exists(argument) or _FILE_NAME.fullmatch(argument)
+    remedy = "Keep the end, as with `tail -c 1M`."
+    text = decoding.read_input(Path(argument), remedy) if is_file else argument
+    if not text.strip():
+        name = argument if is_file and argument != "-" else "the input"
+        raise BadInput(f"{name} is empty", "Give the error or the log as text.")
+    return text

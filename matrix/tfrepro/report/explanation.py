@@ -1,12 +1,130 @@
-"""What `explain` prints about a symptom that it has found."""
+"""What `explain` has found in a text, and how it is printed."""
 
+import shlex
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from tfrepro.model.claims import Case, Symptom
-from tfrepro.report import words
+from tfrepro.catalog.matching import DOUBTS, Match
+from tfrepro.model.claims import Case, Failure, Symptom
+from tfrepro.model.places import Device
+from tfrepro.model.shapes import SCHEMA
+from tfrepro.report import names, words
 from tfrepro.results.answers import Answer
-from tfrepro.results.history import History
+from tfrepro.results.history import KERAS, History
+from tfrepro.results.names_advice import NameAnswer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """What is known of the reader's install."""
+
+    tensorflow: str | None = None
+    keras: str | None = None
+    device: Device | None = None
+    installed: str = ""
+    """The interpreter that the versions were read from."""
+    worked: tuple[str, ...] = ()
+    """The releases that the text names only as working."""
+
+
+UNKNOWN = Reader()
+
+
+@dataclass(frozen=True)
+class Found:
+    match: Match
+    past: History
+    yours: Answer | None
+
+    @property
+    def seen(self) -> bool | None:
+        """Whether the reader's install showed the symptom. None where it was not measured."""
+        if self.yours is None or not self.yours.measured:
+            return None
+        return bool(self.yours.showing(self.match.symptom))
+
+
+@dataclass(frozen=True)
+class Explanation:
+    reader: Reader
+    found: list[Found]
+    names: list[NameAnswer]
+    """What the index says of each name that the text reports as missing."""
+    nearest: list[Failure]
+    """Where nothing was found, the repros with the most similar words."""
+
+    @property
+    def answered(self) -> bool:
+        return bool(self.found or self.names)
+
+
+def document(explained: Explanation) -> dict[str, Any]:
+    return {
+        "schema": SCHEMA,
+        "matches": [_entry(item) for item in explained.found],
+        "tensorflow": explained.reader.tensorflow,
+        "keras": explained.reader.keras,
+        "names": [names.document(told) for told in explained.names],
+        "nearest": [failure.name for failure in explained.nearest],
+    }
+
+
+def _entry(item: Found) -> dict[str, Any]:
+    match = item.match
+    return {
+        "repro": match.repro.name,
+        "symptom": match.symptom.name,
+        "workarounds": [case.name for case in item.past.workarounds(match.symptom, item.yours)],
+        "certain": match.certain,
+        "seen": item.seen,
+        "matched": match.text,
+        "doubt": match.doubt,
+    }
+
+
+def text(explained: Explanation, source: str) -> str:
+    """`source` is the file that was read, for the commands that are suggested."""
+    blocks: list[Iterable[str]] = []
+    told: set[str] = set()
+    for item in explained.found:
+        match = item.match
+        why = list(_why(match, explained.found))
+        if match.repro.name in told or (explained.found[0].match.certain and not match.certain):
+            more = field("more", f"tfrepro comment {match.repro.name}")
+            blocks.append([_heading(match.repro), *why, _symptom(match.symptom), more])
+        else:
+            blocks.append(describe(item.past, match.symptom, item.yours, why, explained.reader))
+        told.add(match.repro.name)
+    blocks += [names.lines(told, failed=True) for told in explained.names]
+    if not explained.answered:
+        blocks.append(_miss(explained, source))
+    return "\n\n".join(map("\n".join, blocks))
+
+
+def _why(match: Match, found: list[Found]) -> Iterator[str]:
+    """What matched and, unless that decides, each cause of it and how to tell them apart."""
+    yield field("matched", match.text)
+    if not match.doubt:
+        return
+    yield field("possible", DOUBTS[match.doubt])
+    if match.symptom.sign:
+        yield field("this if", match.symptom.sign)
+    rivals = {f.match.repro: f.match for f in found if f.match.repro.name in match.shared_with}
+    for repro, rival in rivals.items():
+        yield field("or", f"{repro.name}: {rival.symptom.sign or repro.title}")
+    for cause in match.symptom.other_causes:
+        yield field("or", f"{cause} No repro covers that.")
+
+
+def _miss(explained: Explanation, source: str) -> Iterator[str]:
+    yield "Nothing matched: no failure in the catalog has this error."
+    for failure in explained.nearest:
+        yield field("similar", f"{failure.name}: {failure.title}")
+    yield "\nIf this is only a part of the error, give the whole traceback. Otherwise:"
+    yield f"  tfrepro new NAME --from {source}   drafts a repro from a report that has code"
+    yield "  tfrepro bisect SCRIPT   finds the releases on which a script fails"
 
 
 def field(name: str, value: str) -> str:
@@ -20,16 +138,27 @@ def field(name: str, value: str) -> str:
     )
 
 
+def _heading(repro: Failure) -> str:
+    return textwrap.fill(f"{repro.name}: {repro.title}", 100)
+
+
+def _symptom(symptom: Symptom) -> str:
+    return field("symptom", f"{symptom.name}, {words.symptom(symptom)}")
+
+
 def describe(
-    past: History, symptom: Symptom, yours: Answer | None, doubt: str = ""
+    past: History,
+    symptom: Symptom,
+    yours: Answer | None,
+    why: Iterable[str] = (),
+    reader: Reader = UNKNOWN,
 ) -> Iterator[str]:
-    """`doubt` says why the match is only possible."""
+    """All that is told of one symptom. `why` are the lines that say how it was recognised."""
     repro, matrix = past.repro, past.table.matrix
     seen = past.where(lambda answer: answer.showing(symptom))
-    yield textwrap.fill(f"{repro.name}: {repro.title}", 100)
-    if doubt:
-        yield field("possible", doubt)
-    yield field("symptom", f"{symptom.name}, {words.symptom(symptom)}")
+    yield _heading(repro)
+    yield from why
+    yield _symptom(symptom)
     yield field("cause", repro.cause)
     yield field("seen on", words.where(seen, matrix) or "no measured release")
     if (affected := past.affected()) != seen:
@@ -39,11 +168,20 @@ def describe(
     if versions := words.unconfirmed(past):
         yield field("unconfirmed", f"reported on {', '.join(versions)}, which no GPU has run")
     yield from (field("thread", url) for url in repro.issues)
-    if yours:
-        yield from _yours(past, symptom, yours)
-    else:
-        yield field("yours", "The text names no release; give it with --tf.")
+    yield from _yours(past, symptom, yours) if yours else _no_release(past, reader)
+    if reader.installed:
+        yield field("", "Only TensorFlow and Keras were compared. To measure your own packages:")
+        yield f"{'':14}tfrepro run {repro.name} --installed {shlex.quote(reader.installed)}"
     yield from _fixes(past, symptom, yours if yours and yours.measured else None)
+
+
+def _no_release(past: History, reader: Reader) -> Iterator[str]:
+    only = f" but {', '.join(reader.worked)}, where it worked" if reader.worked else ""
+    yield field("yours", f"The text names no release{only}; give it with --tf or --installed.")
+    for near in past.measured(KERAS):
+        if near.keras == reader.keras:
+            name = words.install(near, past.table.matrix)
+            yield field("nearest", f"{name}: {words.verdict(near)}")
 
 
 def _yours(past: History, symptom: Symptom, yours: Answer) -> Iterator[str]:

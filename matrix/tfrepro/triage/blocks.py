@@ -1,24 +1,70 @@
-"""Finds the Python in a bug report, fenced or not, and says what it lacks. Nothing is executed."""
+"""Finds the pieces of Python in a bug report, and its `pip install` lines. Nothing is executed.
+
+Reporters nest fences, leave them open, put code on a fence's own line, or use none. So a fence only
+separates one stretch of text from the next, and what is code is decided by parsing it.
+"""
 
 import ast
-import builtins
+import contextlib
 import re
-import sys
+import shlex
 import textwrap
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
+from tfrepro.catalog import notebooks
 
-from tfrepro.catalog.scripts import without_magics
-
-_STARTS_CODE = re.compile(r"(?:import \w|from [\w.]+ import |def \w+\(|class \w+[(:])")
-_CONTINUES = re.compile(r"[\s)\]}#]|$|(?:else|elif|except|finally)\b")
-_DOWNLOADS = re.compile(
-    r"(?:s3|gs|https?)://|weights=.imagenet|\bload_data\(|\bget_file\(|tfds\.load"
+_FENCE = re.compile(r"(?m)(?:`{3,}+|^[ \t]*~{3,}+(?=\w*[ \t]*$))(?:[ \t]?[\w+-]*[ \t]*$)?")
+_MARKUP = re.compile(r"(?m)^(?:>(?!>>) ?)+|</?(?:details|pre|code)>|<summary>.{0,200}?</summary>")
+_SECTION = re.compile(
+    r"(?i)\s*(?:#+ |\*\*).{0,60}?(?:(?P<code>to reproduce|reproduc(?:er|tion|ible)|minimal)"
+    r"|behaviou?r|log output|\blogs\b|work-?around|system info|have you )"
 )
-_IN_EVERY_ENVIRONMENT = {"tensorflow", "keras", "numpy", "h5py", *sys.stdlib_module_names}
-_LONGEST_STATEMENT = 40  # in unindented lines
+_WORKS = re.compile(r"(?i)work-?around|\bworks\b|\bfix(?:es|ed)? (?:it|this|by)\b|\bsolution\b")
+_FAILS = re.compile(r"(?i)fail|error|crash|raise|\bnot\b|n't|\bbut\b")
+_INSTALL = re.compile(r"(?:\S*[$>] |[!%] ?)?(?:python[\d.]* -m |uv )?pip3? (install .*)")
+_COMMAND = re.compile(r"(?:\S*[$>] |! ?)?(?:\w+=\S+ )*python[\d.]* (?:-\w )*-c +(?=[\"'])")
+_PROMPT = re.compile(r"\s*(?:>>>|In ?\[[ \d]*\]:) ?(.*)")
+_MORE = re.compile(r"\s*\.\.\.:?(?: |$)(.*)")
+_STARTS_CODE = re.compile(
+    r"import \w|from [\w.]+ import |def \w+\(|class \w+[(:]|@[\w.]+|(?:for|with|if|try)\b.*:$"
+    r"|\w+(?:, ?\w+)* ?= ?[^=]|[a-z_][\w.]*\(|%%?[a-z]+ |![a-z]"
+)
+_OPENS_A_BLOCK = re.compile(r"(?:def|class|for|with) .*:$")
+_CONTINUES = re.compile(r"[\s)\]}#]|$|(?:else|elif|except|finally)\b")
+_OUTPUT = re.compile(r"(?m)^(?:tf\.Tensor|array|TensorShape)\(|^Out ?\[\d+\]:")
+_ERROR = re.compile(
+    r"Traceback \(most recent|File \".*\", line \d|[\w.]*(?:Error|Exception|Warning)(?::| +Trace)"
+    r"|WARNING:|\S+:\d+: \w*Warning:"
+)
+_ACTIVE = (
+    *(ast.Call, ast.Import, ast.ImportFrom, ast.Assign, ast.AugAssign, ast.Assert),
+    *(ast.FunctionDef, ast.ClassDef),
+)
+_MOST_TRIES = 40  # unindented lines in one statement
+_LONGEST_STATEMENT = 2000
+
+
+@dataclass(frozen=True)
+class Block:
+    source: str
+    offered: bool = False
+    """Whether it stands under a heading such as "code to reproduce"."""
+    works: bool = False
+    """Whether the words before it say that this is the way that works."""
+
+
+@dataclass
+class Code:
+    """All that one post holds."""
+
+    blocks: list[Block] = field(default_factory=list)
+    inline: list[Block] = field(default_factory=list)
+    """Statements in backticks, within a sentence."""
+    packages: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was set aside, and why."""
 
 
 def parse(source: str, python: tuple[int, int] | None = None) -> ast.Module | None:
@@ -29,115 +75,159 @@ def parse(source: str, python: tuple[int, int] | None = None) -> ast.Module | No
         return None
 
 
-def code_blocks(markdown: str) -> list[str]:
-    lines = markdown.split("\n")
-    found: list[tuple[int, str]] = []
-    for token in MarkdownIt().parse(markdown):
-        if token.type == "fence" and token.map:
-            start, end = token.map
-            lines[start:end] = ["?"] * (end - start)  # no longer prose, and no longer code
-            source = without_magics(_without_prompts(textwrap.dedent(token.content)))[0]
-            if _is_code(source):
-                found.append((start, source))
-            else:
-                found += [(start, part) for _, part in _unfenced(source.split("\n"))]
-    found += _unfenced(lines)
-    found.sort(key=lambda block: block[0])
-    return list(dict.fromkeys(source.strip("\n") + "\n" for _, source in found))
-
-
-def _without_prompts(source: str) -> str:
-    prompted = re.findall(r"(?m)^(?:>>>|\.\.\.) ?(.*)$", source)
-    return "\n".join(prompted) if source.lstrip().startswith(">>>") else source
+def read(markdown: str) -> Code:
+    reader = _Reader()
+    for number, stretch in enumerate(_FENCE.split(_MARKUP.sub("", markdown))):
+        reader.read(textwrap.dedent(stretch).strip("\n"), fenced=number % 2 == 1)
+    return reader.code
 
 
 def _is_code(source: str) -> bool:
     """A word, a version number or `TypeError: x` parses too, but does nothing."""
     tree = parse(source)
-    active = (
-        ast.Call,
-        ast.Import,
-        ast.ImportFrom,
-        ast.Assign,
-        ast.AugAssign,
-        ast.Assert,
-        ast.FunctionDef,
-        ast.ClassDef,
-    )
-    return tree is not None and any(isinstance(node, active) for node in ast.walk(tree))
+    return tree is not None and any(isinstance(node, _ACTIVE) for node in ast.walk(tree))
 
 
-def _unfenced(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """From each import or definition, take statements for as long as they are code."""
-    start = 0
-    while start < len(lines):
-        first = lines[start].lstrip(" ")
-        if not _STARTS_CODE.match(first):
-            start += 1
-            continue
-        indent = lines[start][: len(lines[start]) - len(first)]
-        rest = [line.removeprefix(indent) for line in lines[start : start + 2000]]
-        good, tries = 0, 0
-        for end in range(1, len(rest) + 1):
-            if end < len(rest) and _CONTINUES.match(rest[end]):
-                continue
-            if _is_code("\n".join(rest[good:end])):
-                if tries and parse(rest[good]) is not None:
-                    break  # a line of prose that happened to parse
-                good, tries = end, 0
-            elif (tries := tries + 1) > _LONGEST_STATEMENT:
+class _Reader:
+    """Goes through a post from the top, and remembers what its prose last said."""
+
+    def __init__(self) -> None:
+        self.code = Code()
+        self._offered = self._works = False
+
+    def read(self, stretch: str, fenced: bool) -> None:
+        if fenced and not _OUTPUT.search(stretch) and self._add(stretch):
+            return
+        lines = [_without_lone_backtick(line) for line in stretch.split("\n")]
+        at = 0
+        while at < len(lines):
+            line = lines[at].strip()
+            if _ERROR.match(line):
+                at = _end_of_error(lines, at, fenced)
+            elif (prompt := _PROMPT.match(line)) and prompt[1]:
+                at = self._session(lines, at, fenced)
+            elif _INSTALL.match(line) or _COMMAND.match(line):
+                at = self._command(lines, at)
+            elif _STARTS_CODE.match(line) and (end := _end_of_code(lines, at)) > at:
+                self._add(textwrap.dedent("\n".join(lines[at:end])))
+                at = end
+            else:
+                self._prose(line)
+                at += 1
+
+    def _add(self, text: str) -> bool:
+        """Keep text that is a notebook's cell or plain Python, and say whether it was."""
+        plain = notebooks.convert([text])
+        is_code = _is_code(plain.source)
+        if is_code:
+            self.code.blocks.append(Block(plain.source, self._offered, self._works))
+        elif not (plain.packages and parse(plain.source)):
+            return False
+        if not self._works:
+            self.code.packages += plain.packages
+            self.code.notes += plain.notes
+        self._works = False
+        return True
+
+    def _prose(self, line: str) -> None:
+        if section := _SECTION.match(line):
+            self._offered = bool(section["code"])
+        if _OPENS_A_BLOCK.match(line) and parse(f"{line} pass"):
+            self.code.notes.append(f"left out `{line[:80]}`, whose body is not valid Python")
+        if line:
+            self._works = bool(_WORKS.search(line)) and not _FAILS.search(line)
+        for span in line.split("`")[1::2]:
+            if _COMMAND.match(span) or (_INSTALL.match(span) and self._offered):
+                self._command([span], 0)
+            elif re.search(r"^(?:import|from) |\([^)]", span) and _is_code(span):
+                self.code.inline.append(Block(f"{span}\n", self._offered, self._works))
+
+    def _command(self, lines: list[str], at: int) -> int:
+        """A shell line that installs packages, or that gives Python a program with `-c`."""
+        line, works = lines[at].strip(), self._works
+        if install := _INSTALL.match(line):
+            words = install[1]
+            while words.endswith("\\") and at + 1 < min(len(lines), _LONGEST_STATEMENT):
+                at += 1
+                words = words[:-1] + " " + lines[at].strip()
+            self._add(f"!pip {words}")
+            self._works = works
+            return at + 1
+        shell = shlex.shlex("\n".join([line, *lines[at + 1 : at + 200]]), posix=True)
+        shell.whitespace_split = True
+        with contextlib.suppress(ValueError):  # the quote is never closed
+            program = next((next(shell, "") for word in shell if word == "-c"), "")
+            self._add(textwrap.dedent(program))
+            return at + 1 + program.count("\n")
+        return at + 1
+
+    def _session(self, lines: list[str], at: int, fenced: bool) -> int:
+        """What was typed at Python's or IPython's prompt, without what came back."""
+        typed: list[list[str]] = []
+        open_statement = False
+        while at < len(lines) and (fenced or lines[at].strip()):
+            if prompt := _PROMPT.match(lines[at]):
+                typed.append([prompt[1]])
+            elif open_statement and (more := _MORE.match(lines[at])):
+                typed[-1].append(more[1])
+            open_statement = bool(prompt or (open_statement and _MORE.match(lines[at])))
+            at += 1
+        statements = ("\n".join(statement).rstrip() for statement in typed)
+        self._add("\n".join(filter(_was_run, statements)))
+        return at
+
+
+def _was_run(statement: str) -> bool:
+    if re.fullmatch(r"(?:exit|quit)(?:\(\))?", statement) or _OUTPUT.match(statement):
+        return False
+    return statement.startswith(("%", "!")) or parse(statement) is not None
+
+
+def _without_lone_backtick(line: str) -> str:
+    """Many put one backtick before the first line of their code, and one after the last."""
+    return line.strip("`") if line.count("`") == 1 else line
+
+
+def _end_of_error(lines: list[str], start: int, fenced: bool) -> int:
+    """An error quotes code, in its frames and in its advice. None of that is the script."""
+    for at in range(start + 1, len(lines)):
+        line = lines[at]
+        if _SECTION.match(line) or _PROMPT.match(line) or line.startswith("import "):
+            return at
+        if not fenced and not lines[at - 1].strip() and re.match(r"[^\s/~<-]", line):
+            return at
+    return len(lines)
+
+
+def _end_of_code(lines: list[str], start: int) -> int:
+    """Take statements for as long as they are code, and return the line after the last."""
+    indent = lines[start][: len(lines[start]) - len(lines[start].lstrip())]
+    good, tries = start, 0
+    for end in _statement_ends(lines, start, indent):
+        if _SECTION.match(lines[good]) or _OUTPUT.match(lines[good].strip()):
+            break
+        text = "\n".join(line.removeprefix(indent) for line in lines[good:end])
+        if _is_code(text) or re.match(r"%%?[a-z]|![a-z]|del \w|[\w.]+[.\[].*[\w\]]\s*$", text):
+            if not text.startswith(("%", "!")) and not parse(text):
                 break
-        if good:
-            yield start, "\n".join(rest[:good])
-        start += good or 1
+            good, tries = end, 0
+        elif (tries := tries + 1) > _MOST_TRIES or not _is_unfinished(text):
+            break
+    return good
 
 
-def imports(source: str) -> set[str]:
-    modules = set()
-    for node in ast.walk(parse(source) or ast.Module([], [])):
-        if isinstance(node, ast.Import):
-            modules |= {alias.name.partition(".")[0] for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            modules.add(node.module.partition(".")[0])
-    return modules
+def _statement_ends(lines: list[str], start: int, indent: str) -> Iterator[int]:
+    last = start
+    for end in range(start + 1, len(lines)):
+        line = lines[end].removeprefix(indent)
+        if not _CONTINUES.match(line) or (line.startswith("##") and _SECTION.match(line)):
+            yield (last := end)
+        elif end - last > _LONGEST_STATEMENT:
+            return
+    yield len(lines)
 
 
-def gaps(source: str, failing_call: str) -> Iterator[str]:
-    """What keeps a reporter's script from being a repro."""
-    nodes = list(ast.walk(parse(source) or ast.Module([], [])))
-    called = {
-        node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
-        for node in nodes
-        if isinstance(node, ast.Call)
-    }
-    in_traceback = re.findall(r"(\w+)\(", failing_call)
-    if in_traceback and not called.intersection(in_traceback):
-        calls = ", ".join(f"{name}()" for name in in_traceback)
-        yield f"never makes the call that fails in the traceback, {calls}: {failing_call}"
-    if undefined := _undefined(nodes):
-        yield f"uses names that it does not define: {', '.join(undefined)}"
-    if extra := sorted(imports(source) - _IN_EVERY_ENVIRONMENT):
-        yield f"imports {', '.join(extra)}: remove that, or name the distributions in `packages`"
-    if download := _DOWNLOADS.search(source):
-        yield f"downloads data ({download[0]}), but scripts have no network: make the data up"
-    if not any(isinstance(node, ast.Assert) for node in nodes):
-        yield "asserts nothing, so a silently wrong result would pass"
-    if parse(source, (3, 7)) is None:
-        yield "is not Python 3.7 syntax, which releases up to 2.3 need"
-
-
-def _undefined(nodes: list[ast.AST]) -> list[str]:
-    bound = {*dir(builtins), "__file__"}
-    used: set[str] = set()
-    for node in nodes:
-        if isinstance(node, ast.Name):
-            (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
-        elif isinstance(node, ast.alias):
-            bound.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.arg):
-            bound.add(node.arg)
-        elif isinstance(
-            node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.ExceptHandler
-        ):
-            bound.add(node.name or "")
-    return [] if "*" in bound else sorted(used - bound)
+def _is_unfinished(text: str) -> bool:
+    unclosed = sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))
+    in_a_string = text.count('"""') % 2 or text.count("'''") % 2
+    return bool(unclosed or in_a_string or text.startswith(("@", '"""')) or text.endswith("\\"))

@@ -1,74 +1,93 @@
-"""Finds the catalog's symptoms in a pasted error. It needs no TensorFlow and no network.
+"""Answers a pasted error for the reader's install. It needs no TensorFlow and no network."""
 
-People's logs are wrapped anywhere, even inside a word, and Markdown eats their backticks. So both
-the text and the regexes are compared with all white space and backticks taken out.
-"""
-
+import contextlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 
-from tfrepro.model.claims import Failure, Symptom
+from tfrepro.catalog import matching
+from tfrepro.model.claims import Failure
+from tfrepro.model.places import version_key
+from tfrepro.report.explanation import Explanation, Found, Reader
+from tfrepro.results.history import History
+from tfrepro.results.suite import Suite
+from tfrepro.triage import logs, versions
+from tfrepro.triage.names import missing_names
+from tfrepro.util import pastes
+from tfrepro.util.errors import BadInput
 
-_TOKEN = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|.)((?:[*+?]|\{\d*,?\d*\})\??)?", re.DOTALL)
-_DROPPED = {" ", r"\ ", r"\s", r"\n", r"\t", "`", r"\`", "^", "$", r"\b", r"\A", r"\Z"}
-_FRAME = re.compile(r'File"([^"]+)",line\d+')
-_FRAME_REACH = 400
-_CONTEXT_REACH = 6000
-
-
-@dataclass(frozen=True)
-class Match:
-    repro: Failure
-    symptom: Symptom
-    certain: bool
-    """False for a warning, which other causes may print too."""
-    score: tuple[bool, bool, int]
-
-
-def _squeeze(text: str) -> str:
-    return re.sub(r"\\(?=[_*\[\]'<>()])", "", "".join(text.replace("`", "").split()))
+_FIRST_WITH_KERAS_APART = "2.6.0"
+_MOST_NEAREST = 3
+_COMMON_WORDS = frozenset(
+    re.findall(r"\w+", "the and for not has with that this when from was but are error object")
+)
 
 
-def _squeezed_regex(pattern: str) -> re.Pattern[str]:
-    kept = "".join(found[0] for found in _TOKEN.finditer(pattern) if found[1] not in _DROPPED)
-    try:
-        return re.compile(kept)
-    except re.error:  # such as a look-behind that has lost its fixed width
-        return re.compile(pattern)
+def reader_of(suite: Suite, text: str, given: Reader) -> Reader:
+    """The versions of an interpreter; or those given, with the rest taken from the text."""
+    if given.installed:
+        from tfrepro.envs import installed
+
+        theirs = installed.inspect(given.installed)
+        own = _keras_of(suite, [theirs.keras] if theirs.keras else [], theirs.tensorflow)
+        return replace(given, tensorflow=theirs.tensorflow, keras=own)
+    said, minors = versions.named(text), suite.matrix.minors
+    releases = [minors[name][-1] if name in minors else name for name in said.tensorflow]
+    listed = (version for version in releases if version in suite.matrix.releases)
+    named = next(listed, releases[0] if releases else None)
+    tensorflow = given.tensorflow or named
+    # The text's Keras belongs to the text's TensorFlow, and not to another that was asked for.
+    fits = named in (None, tensorflow)
+    keras = given.keras or (_keras_of(suite, said.keras, tensorflow) if fits else None)
+    return replace(given, tensorflow=tensorflow, keras=keras, worked=tuple(said.worked))
 
 
-def explain(failures: Iterable[Failure], text: str) -> list[Match]:
-    """The symptoms in text that `logs.unwrap` has cleaned, best first."""
-    squeezed = _squeeze(text)
-    found = (
-        _match(repro, symptom, squeezed)
-        for repro in failures
-        for symptom in repro.symptoms.values()
-    )
-    return sorted(filter(None, found), key=lambda match: match.score, reverse=True)
-
-
-def _match(repro: Failure, symptom: Symptom, text: str) -> Match | None:
-    if symptom.message and (symptom.distinctive or symptom.context):
-        hits = [h for h in _squeezed_regex(symptom.message).finditer(text) if _fits(symptom, h)]
-        if hits:
-            named = symptom.type is None or symptom.type in text
-            return Match(repro, symptom, True, (True, named, len(hits[-1][0])))
-    if symptom.pasted and (hit := _squeezed_regex(symptom.pasted).search(text)):
-        return Match(repro, symptom, False, (False, False, len(hit[0])))
+def _keras_of(suite: Suite, named: list[str], tensorflow: str | None) -> str | None:
+    if tensorflow and version_key(tensorflow) < version_key(_FIRST_WITH_KERAS_APART):
+        return None  # `tf.keras` is then inside TensorFlow, whatever else is installed
+    for name in named:
+        if name.count(".") > 1:
+            return name
+        if name.startswith("3."):  # of Keras 2, TensorFlow itself chooses the patch
+            with contextlib.suppress(BadInput):
+                return suite.one_keras(name)
     return None
 
 
-def _fits(symptom: Symptom, hit: re.Match[str]) -> bool:
-    """Whether what surrounds the message agrees that it is this failure, and not a look-alike."""
-    text, start = hit.string, hit.start()
-    before = text[max(start - _FRAME_REACH, 0) : start]
-    if not hit[0] or (symptom.type == "AssertionError" and "AssertionError:" not in before[-120:]):
-        return False  # the words alone are also in the script's source
-    if symptom.raised_in and (frames := _FRAME.findall(before)):
-        return bool(re.search(symptom.raised_in, frames[-1]))
-    if symptom.distinctive or not symptom.context:
-        return symptom.distinctive
-    nearby = text[max(start - _CONTEXT_REACH, 0) : hit.end() + _FRAME_REACH]
-    return bool(_squeezed_regex(symptom.context).search(nearby))
+def explain(suite: Suite, raw: str, given: Reader, results: Path | None = None) -> Explanation:
+    text = pastes.unwrap(raw)
+    reader = reader_of(suite, text, given)
+    failures = suite.catalog.failures.values()
+    matches = matching.find(failures, text)
+    table = suite.table(results, {match.repro.name for match in matches})
+    pasts = {m.repro.name: History(table, suite.catalog[m.repro.name]) for m in matches}
+    found = []
+    for match in matches:
+        past, yours = pasts[match.repro.name], None
+        if reader.tensorflow:
+            yours = past.for_reader(reader.tensorflow, reader.keras, reader.device, match.symptom)
+        found.append(Found(match, past, yours))
+    # Of equally sure matches, prefer those that this install really has.
+    found.sort(key=lambda item: (not item.match.certain, not item.seen))
+    names = missing_names(suite, text, reader.tensorflow, reader.keras)
+    return Explanation(reader, found, names, [] if found or names else nearest(failures, text))
+
+
+def nearest(failures: Iterable[Failure], text: str) -> list[Failure]:
+    """The repros that share most words with the error. A word that few of them use counts most."""
+    raised = logs.first_failure(text)
+    asked = _words(logs.core(raised.message) if raised else text[:2000])
+    shared = {
+        failure: asked
+        & _words(failure.title, *(f"{s.message} {s.summary}" for s in failure.symptoms.values()))
+        for failure in failures
+    }
+    weight = {word: 1 / max(sum(word in some for some in shared.values()), 1) for word in asked}
+    close = [failure for failure, words in shared.items() if len(words) >= min(2, len(asked)) > 0]
+    close.sort(key=lambda failure: -sum(weight[word] for word in shared[failure]))
+    return close[:_MOST_NEAREST]
+
+
+def _words(*texts: str) -> set[str]:
+    return set(re.findall(r"[a-z_]{3,}", " ".join(texts).lower())) - _COMMON_WORDS - {"none"}

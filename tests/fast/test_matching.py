@@ -1,0 +1,187 @@
+import html
+import json
+import textwrap
+
+import pytest
+
+from support.project import ROOT
+from tfrepro.catalog import matching
+from tfrepro.model.claims import Failure, Symptom
+from tfrepro.results import suite
+from tfrepro.util import decoding, pastes
+
+SUITE = suite.find(ROOT)
+LAST = "UnboundLocalError: local variable 'logs' referenced before assignment"
+LOG = f"""\
+Traceback (most recent call last):
+  File "run.py", line 3, in <module>
+    model.fit(data)
+  File "/lib/python3.7/site-packages/tensorflow/python/keras/engine/training.py", line 862, in fit
+    epoch_logs = copy.copy(logs)
+{LAST}
+"""
+
+
+def find(raw, failures=None):
+    text = pastes.unwrap(decoding.decode(raw) if isinstance(raw, bytes) else raw)
+    return matching.find(failures or SUITE.catalog.failures.values(), text)
+
+
+def names(raw):
+    return [(match.repro.name, match.symptom.name) for match in find(raw)]
+
+
+def wrapped(prefix, width=23):
+    return "".join(
+        f"{prefix}{line[i : i + width]}\n"
+        for line in LOG.splitlines()
+        for i in range(0, len(line), width)
+    )
+
+
+FORMS = {
+    "plain": LOG,
+    "last line": LAST,
+    "python 3.11": "UnboundLocalError: cannot access local variable 'logs' "
+    "where it is not associated with a value",
+    "windows": LOG.replace("/", "\\").replace("\n", "\r\n").encode("utf-8-sig"),
+    "powershell": LOG.encode("utf-16"),
+    "utf-16 with no mark": LOG.encode("utf-16-le"),
+    "legacy code page": ("café\n" + LOG).encode("cp1252"),
+    "colour": LOG.replace("Error:", "Error\x1b[0m:").replace("'logs'", "\x1b[1;31m'logs'\x1b[0m"),
+    "notebook": "UnboundLocalError   Traceback (most recent call last)\n----> 3 model.fit(data)\n\n"
+    + LAST,
+    "quoted and fenced": textwrap.indent(f"```\n{LOG}```", "> > "),
+    "joined": LOG.replace("\n", " "),
+    "wrapped": wrapped(""),
+    "wrapped in a quote": wrapped("> "),
+    "wrapped with times": wrapped("2024-05-01T10:00:00.123Z "),
+    "wrapped by compose": wrapped("train-1  | "),
+    "wrapped by ray": wrapped("(RayTrainWorker pid=12, ip=192.0.2.1) "),
+    "curly quotes": LOG.replace("'logs'", "\u2018logs\u2019"),
+    "html": html.escape(LOG),
+    "json": json.dumps({"message": LOG}),
+    "in a long log": "step 1: loss 0.5\n" * 40_000 + LOG + "W warning 7\n" * 40_000,
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_as_people_paste_it(form):
+    assert names(FORMS[form]) == [("zero-step-logs", "unbound-logs")]
+
+
+@pytest.mark.parametrize(
+    ("text", "repro"),
+    [
+        (
+            "Abort Invalid argument: Pad dings must be non-negative: 0 -12 [[{{node Pad}}]]",
+            "negative-padding",
+        ),
+        (
+            "ray.exceptions.RayTaskError(TypeError): ray::f()\n"
+            "TypeError: The dataset length is unknown.",
+            "unknown-length",
+        ),
+        ("ValueError: Unexpected result of train_function (Empty logs).", "zero-step-logs"),
+        (
+            "UserWarning: Your input ran out of data; interrupting training.",
+            "false-ran-out-warning",
+        ),
+    ],
+)
+def test_other_failures(text, repro):
+    assert names(text)[0][0] == repro
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LOG.replace("'logs'", "'result'"),
+        LOG.replace("'logs'", "'val_logs'"),
+        LOG.replace("/lib/python3.7/site-packages/tensorflow/python/keras/engine/training", "app"),
+        "TypeError: object of type 'generator' has no len()",
+        "TypeError: object of type 'NoneType' has no len()",
+        "TypeError: 'int' object is not iterable",
+        "File \"app.py\", line 2, in f\n  f(*y)\nTypeError: 'NoneType' object is not iterable",
+        'File "app.py", line 2, in f\n  math.log(0)\nValueError: math domain error',
+        "InternalError: Failed to call ThenRnnForward [Op:CudnnRNN]",
+        'print("the worker is calling predict")\nKeyError: 1',
+        'assert bias.any(), "fit() returned without training"',
+        "",
+    ],
+)
+def test_look_alikes_do_not_match(text):
+    assert names(text) == []
+
+
+RLOCK = "TypeError: cannot pickle '_thread.RLock' object"
+AS_LIST = "ValueError: as_list() is not defined on an unknown TensorShape."
+ONE_OUTPUT = "ValueError: `class_weight` is only supported for Models with a single output."
+DECODE = "AttributeError: 'str' object has no attribute 'decode'"
+
+
+@pytest.mark.parametrize(
+    ("text", "repro", "doubt"),
+    [
+        (DECODE, "h5py-3-decode", "generic"),
+        (DECODE.partition(": ")[2], "h5py-3-decode", "generic"),
+        (f"model_config.decode('utf-8')\n{DECODE}", "h5py-3-decode", None),
+        (RLOCK, "pickle-model", "generic"),
+        (f'File "/keras/layers.py", line 9, in get_config\n{RLOCK}', "pickle-model", "generic"),
+        (f"pickle.dump(best_model, file)\n{RLOCK}", "pickle-model", None),
+        (f"size = spec.shape.as_list()\n{AS_LIST}", "numpy-function-shape", "generic"),
+        (f"{AS_LIST}\nMy loader is a tf.numpy_function.", "numpy-function-shape", None),
+        (ONE_OUTPUT, "class-weight-outputs", "generic"),
+        (f"class_weight = {{'a': {{0: 1}}}}\n{ONE_OUTPUT}", "class-weight-outputs", None),
+        ("InvalidArgumentError: Paddings must be non-negative", "negative-padding", "wording"),
+        ("ValueError: Paddings must be non-negative for 'Pad'", "negative-padding", None),
+        ("'Functional' object has no attribute 'predict_classes'", "predict-classes", "wording"),
+        ("ValueError: math domain error", "zero-step-logs", "generic"),
+    ],
+)
+def test_a_match_is_certain_only_when_the_text_decides(text, repro, doubt):
+    assert [(match.repro.name, match.doubt) for match in find(text)] == [(repro, doubt)]
+
+
+def test_a_message_that_two_repros_claim_is_certain_for_neither():
+    def failure(name):
+        symptom = Symptom(name="s", grade="crash", type="KeyError", message=r"no \w+ here")
+        return Failure(
+            schema=1, name=name, title="T", kind="bug", cause="C", symptoms={"s": symptom}
+        )
+
+    found = find("KeyError: no  wei\nghts here.", [failure("a"), failure("b")])
+    assert [(m.doubt, m.shared_with) for m in found] == [("shared", ("b",)), ("shared", ("a",))]
+    assert found[0].text == "no wei ghts here"
+
+
+def test_the_stored_log_of_every_failing_trigger_names_its_repro():
+    cells = SUITE.table(ROOT / "matrix/results").cells
+    stored = {
+        (cell.observation.repro, cell.observation.result.log): cell
+        for cell in cells
+        if cell.state == "symptom" and cell.case.role == "trigger"
+    }
+    assert len({repro for repro, _ in stored}) > 25
+    wrong = set()
+    for (repro, log), cell in stored.items():
+        result = cell.observation.result
+        if "characters left out" in log and result.type and result.type not in log:
+            log += f"\n{result.type}: {result.message}"  # the store has cut that line from the log
+        found = find(log)
+        if not found or repro not in (found[0].repro.name, *found[0].shared_with):
+            wrong.add((repro, cell.label, str(cell.observation.place)))
+    assert wrong == set()
+
+
+@pytest.mark.parametrize(
+    ("message", "exported"),
+    [
+        (r"^(?P<op>\w+) failed.*twice$", r"(\w{1,500})failed.{0,500}?twice"),
+        (r"(?i)no `x` {,2}y{,2}", r"(?i:noxy{0,2})"),
+    ],
+)
+def test_exported_regexes_are_bounded_and_have_none_of_pythons_own_syntax(message, exported):
+    symptom = Symptom(name="s", grade="crash", type="KeyError", message=message)
+    failure = Failure(schema=1, name="a", title="T", kind="bug", cause="C", symptoms={"s": symptom})
+    assert json.loads(json.dumps(matching.export([failure])))["rules"][0]["message"] == exported
