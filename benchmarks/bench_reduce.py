@@ -22,10 +22,17 @@ def describe(counts):
     return json.dumps(counts.most_common(3))
 
 
+def tokenise(review, lower=True):
+    text = tf.strings.regex_replace(review, "[,.!]", "")
+    if lower:
+        text = tf.strings.lower(text)
+    return tf.strings.split(tf.strings.strip(text), sep=" ")
+
+
 def main():
     counts = collections.Counter()
     print("TensorFlow", tf.__version__)
-    words = [tf.strings.split(review) for review in REVIEWS]
+    words = [tokenise(review) for review in REVIEWS]
     for start in range(0, len(words), BATCH):
         batch = tf.stack(words[start : start + BATCH], name="batch")
         counts.update(batch.numpy().ravel())
