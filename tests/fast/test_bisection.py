@@ -247,6 +247,7 @@ def test_random_output_is_refused():
 def test_a_loose_script_loses_only_credentials_and_a_repro_nothing():
     code = 'model.save("/tmp/m.h5")\nf(PAD_TOKEN=size, EOS_TOKEN="eos")\nmask_token = tokenizer2\n'
     secrets = 'login("hf_' + "a1" * 12 + '")\napi_key = "q8Zr41kLm0"\nget("ftp://me:pw@host/x")\n'
+    secrets += 'os.environ["MY_TOKEN"] = "q8Zr41kLm0"\nh = """it\'s\nftp://me:pw@host\n"""\n'
     results = {"2.1.0": OK, "2.2.0": OK}
     _, text = by_release(results, source=code + secrets)
     assert code in text and not re.search("a1a1|q8Zr|me:pw", text)

@@ -19,7 +19,10 @@ from tfrepro.util.text import abridge, one_line, plural
 
 _HEADINGS = {"tensorflow": "TensorFlow", "keras": "Keras", "date": "Dependencies as of"}
 _WORDS_IN_CODE = re.compile(
-    r"""(?:(?<!\w)(?P<name>\w+)["']?\]?[ ]?[=:][ ]?)?(?P<text>"[^"\n]*"|'[^'\n]*'|\#.*)"""
+    r"""(?x)(?:["']?(?<!\w)(?P<name>\w+)["']?\]?[ ]?[=:][ ]?)?
+    (?P<text> (?P<long>"{3}|'{3})[\s\S]*?(?P=long)
+            | (?P<short>["'])(?:\\.|[^\\\n])*?(?P=short)
+            | \#.* )"""
 )
 
 

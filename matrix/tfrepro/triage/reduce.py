@@ -4,6 +4,7 @@ Trials fork from one import of TensorFlow. A fresh process is the reference: it 
 failure is at the start, and confirms the script at the end.
 """
 
+import ast
 import bisect
 import contextlib
 import time
@@ -53,7 +54,7 @@ def reduce(suite: Suite, request: Request, keep: Callable[[str], None]) -> Reduc
     """`keep` is given each smaller script, so that an interruption loses nothing."""
     repro, case = request.target
     try:
-        reduce_search.parse(case.source)
+        ast.unparse(reduce_search.parse(case.source))
     except (SyntaxError, ValueError, RecursionError) as error:
         raise BadInput(f"{case.path.name} cannot be parsed: {error}", "Correct it first.") from None
     places = [request.bad, *filter(None, [request.good])]

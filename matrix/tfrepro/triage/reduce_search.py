@@ -37,21 +37,21 @@ def shrink(
 ) -> Iterator[str]:
     """Ever smaller scripts. `first_interesting` is given up to `width` of them to try at once."""
     tree = parse(source)
-    missing = _undefined(parse(source))
+    missing = _undefined(parse(source))  # a tree of its own, because pyflakes marks the nodes
     rejected: set[str] = set()
 
     def candidates(make: edits.Pass, start: int) -> Iterator[tuple[int, str]]:
         """What is plainly broken costs no trial."""
         limit = edits.size(tree)
         for position, edit in islice(enumerate(make(tree)), start, None):
-            edited = edits.apply(tree, edit)
-            if edits.size(edited) >= limit or not edited.body:
-                continue
             try:
+                edited = edits.apply(tree, edit)
+                if edits.size(edited) >= limit or not edited.body:
+                    continue
                 text = ast.unparse(edited) + "\n"
                 if text not in rejected and _undefined(parse(text)) <= missing:
                     yield position, text
-            except (SyntaxError, ValueError):
+            except (SyntaxError, ValueError, RecursionError):
                 continue
 
     last = None
