@@ -1,0 +1,9 @@
+"""pyarrow 25 works with NumPy 1."""
+
+import pyarrow
+import tensorflow as tf
+
+column = pyarrow.array([1.0, 2.0, 3.0])
+total = tf.reduce_sum(column.to_numpy())
+
+assert float(total) == 6, f"the column sums to {float(total)}"
