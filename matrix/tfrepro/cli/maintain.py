@@ -66,10 +66,11 @@ def lock(
 
     found = opt.open_suite(suite)
     found.require_writable("write locks")
-    if not (found.root / "matrix/matrix.toml").exists():
+    if found.borrows:
         raise BadInput(
             f"{found.root} borrows the bundled matrix, so it has no locks of its own",
-            "Copy matrix/matrix.toml and matrix/locks into it first.",
+            "Upgrade tfrepro for new releases, or copy its whole matrix/matrix.toml and "
+            "matrix/locks here.",
         )
     chosen, failures = opt.series(series) or ["release-day"], list[CannotRun]()
     if "release-day" in chosen:

@@ -17,17 +17,17 @@ Fault = tuple[str, str, Place]
 
 
 def problems(suite: Suite, table: Table) -> list[str]:
-    """Every CPU cell is required. A GPU cell may be missing or stale, but not wrong."""
+    """The suite's required CPU cells must be there. A GPU cell may be missing, but not wrong."""
     matrix = table.matrix
-    places = [place for series in SERIES for place in matrix.places(series)]
-    places = [place for place in places if not matrix.rule_for(place.tensorflow, "cpu").unavailable]
+    required = suite.required_places()
+    places = [p for p in required if not matrix.rule_for(p.tensorflow, "cpu").unavailable]
     faults = [
         ("the matrix", "has no CPU lock", p) for p in places if not suite.locks.is_committed(p)
     ]
     for repro in table.catalog.values():
         if not repro.draft:
             past = History(table, repro)
-            faults += _reports(past)
+            faults += (f for f in _reports(past) if not suite.borrows or f[2] in required)
             for place in [*places, *table.places(*history.GPU)]:
                 faults += _cells(past, place)
     for cell, why in _forked(table):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from tfrepro.maintain import audit
@@ -27,21 +28,22 @@ class Publication:
 def publish(suite: Suite, results: Path | None, drop: bool) -> Publication:
     suite.catalog.values()
     old = suite.published.read()
-    new = (suite.store(results) if results else suite.local).read()
+    offered = (suite.store(results) if results else suite.local).read()
     dropped = _check_losses(suite, old, drop)
     old = [item for item in old if _belongs(suite, item)]
-    new = [item for item in new if _belongs(suite, item) and _says_something(suite, item)]
+    new = [item for item in offered if _belongs(suite, item) and _says_something(suite, item)]
     table, withheld = _proven(suite, old, new)
     refused = _refused(table)
     kept = [_public(table, cell) for cell in table.standard_cells()]
     table = suite.table_of(replace(item, published=True) for item in kept)
-    files = pages.render(suite.root, table)
+    files = pages.render(suite.root, table, library=suite.borrows)
     problems = [*withheld, *refused, *audit.problems(suite, table)]
 
     suite.published.publish(kept)
     for name, content in files.items():
-        write_atomically(suite.root / name, content)
+        write_atomically((suite.root / name).resolve(), content)  # a README may be a link
         reporter.note(f"wrote {name}")
+    _warn_of_the_customised(suite, offered, kept)
     return Publication(len(kept), dropped, problems)
 
 
@@ -58,6 +60,28 @@ def _says_something(suite: Suite, item: Observation) -> bool:
     return item.result.outcome != "not-run" or bool(
         rule(place.tensorflow, place.device).unavailable
     )
+
+
+def _warn_of_the_customised(
+    suite: Suite, offered: list[Observation], kept: list[Observation]
+) -> None:
+    """Name the results that a flag kept out, unless their cell has been measured plainly since."""
+    times = {(item.repro, item.case, item.place): item.time for item in kept}
+    left_out: dict[tuple[object, ...], list[str]] = {}
+    for item in offered:
+        own = takewhile(lambda word: word != "--", item.settings)
+        flags = ["--with"] * bool(item.place.pins) + [w for w in own if w in ("--files", "--env")]
+        plain = replace(item, settings=(), place=replace(item.place, pins=()))
+        cell = (item.repro, item.case, plain.place)
+        if flags and _belongs(suite, plain) and item.time > times.get(cell, ""):
+            left_out.setdefault(cell, []).extend(flags)
+    if left_out:
+        used = " or ".join(sorted({flag for flags in left_out.values() for flag in flags}))
+        shared = ", or `files` and `packages` in matrix/matrix.toml" if suite.borrows else ""
+        reporter.warn(
+            f"left out {plural(len(left_out), 'new result')} that ran with {used}. To publish a "
+            f"setting, use the case's `env` and `packages`{shared}, and run without the flag."
+        )
 
 
 def _check_losses(suite: Suite, old: list[Observation], drop: bool) -> int:

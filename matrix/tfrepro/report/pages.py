@@ -11,34 +11,59 @@ from tfrepro.report import markdown as md
 from tfrepro.results import history
 from tfrepro.results.history import History, Track
 from tfrepro.results.table import Table, alike
+from tfrepro.util.decoding import read_text
+from tfrepro.util.errors import BadInput
 from tfrepro.util.text import plural
 
 _NOTICE = "<!-- Written by `tfrepro publish` from matrix/results. Do not edit. -->"
-_README_TABLE = re.compile(r"(?s)(<!-- table -->\n).*?(<!-- /table -->)")
+_README_TABLE = re.compile(r"(?s)(<!-- table -->[ \t]*(\r?\n)).*?(<!-- /table -->)")
+_PAGE = "docs/compatibility.md"
+_METHOD = "The method is in [results.md](results.md#publishing). "
 
 
-def render(root: Path, table: Table) -> dict[str, str]:
-    """Each generated file's content, by its path under `root`."""
+def render(root: Path, table: Table, *, library: bool = False) -> dict[str, str]:
+    """Each generated file's content, by its path under `root`.
+
+    A `library` has none of this manual, and may have a page of its own where ours would go.
+    """
     pasts = [History(table, repro) for repro in table.catalog.values() if not repro.draft]
-    files = {
-        "docs/compatibility.md": f"{_NOTICE}\n\n{_compatibility(table, pasts)}\n",
-        "docs/still-failing.md": f"{_NOTICE}\n\n{upstream.still_failing(table, pasts)}\n",
-    }
-    if (readme := root / "README.md").exists():
+    page = "matrix/compatibility.md" if library and _is_foreign(root / _PAGE) else _PAGE
+    files = {page: f"{_NOTICE}\n\n{_compatibility(table, pasts, '' if library else _METHOD)}\n"}
+    if not library:
+        files["docs/still-failing.md"] = f"{_NOTICE}\n\n{upstream.still_failing(table, pasts)}\n"
+    if text := _marked_readme(root / "README.md"):
         featured = [past for past in pasts if past.repro.name in table.matrix.featured]
-        summary = _at_a_glance(table, featured) + "\n"
-        text = readme.read_text(encoding="utf-8")
-        files["README.md"] = _README_TABLE.sub(lambda m: m[1] + summary + m[2], text)
+        summary = _at_a_glance(table, featured or (pasts if library else []), page) + "\n"
+        files["README.md"] = _README_TABLE.sub(
+            lambda found: found[1] + summary.replace("\n", found[2]) + found[3], text
+        )
     return files
 
 
-def _at_a_glance(table: Table, pasts: Iterable[History]) -> str:
+def _is_foreign(page: Path) -> bool:
+    return page.exists() and not (page.is_file() and _NOTICE in read_text(page))
+
+
+def _marked_readme(path: Path) -> str:
+    """Its exact text, line ends included, if it has a place for the table."""
+    if not path.is_file() or not _README_TABLE.search(read_text(path)):
+        return ""
+    try:
+        return path.read_bytes().decode("utf-8")
+    except UnicodeDecodeError:
+        raise BadInput(
+            f"{path} is not in UTF-8, so its table cannot be written; nothing changed",
+            "Save it as UTF-8, or remove its <!-- table --> markers.",
+        ) from None
+
+
+def _at_a_glance(table: Table, pasts: Iterable[History], page: str) -> str:
     """Each release stands once in a row: under the worst that any trigger does there."""
 
     def row(past: History) -> list[str]:
         fixed = past.where(lambda answer: answer.workarounds()).get(history.RELEASE_DAY, [])
         return [
-            f"[{md.prose(past.repro.title)}](docs/compatibility.md#{past.repro.name})",
+            f"[{md.prose(past.repro.title)}]({page}#{past.repro.name})",
             _by_status(past, history.RELEASE_DAY),
             table.matrix.span(fixed),
         ]
@@ -52,7 +77,7 @@ def _by_status(past: History, track: Track) -> str:
     return "<br>".join(f"{span(a.place for a in run)}: {md.text(key)}" for key, run in runs)
 
 
-def _compatibility(table: Table, pasts: list[History]) -> str:
+def _compatibility(table: Table, pasts: list[History], method: str) -> str:
     tracks = [track for track in history.TRACKS if table.places(*track)]
     measured = [cell.observation for cell in table.cells if cell.current]
     cards = sorted({item.environment.gpu for item in measured if item.environment} - {""})
@@ -66,8 +91,8 @@ def _compatibility(table: Table, pasts: list[History]) -> str:
         f"Places by series: {counts}. "
         + (f"Today's install is that of {today[0].as_of}. " if today else "")
         + (f"{on_gpu} cells ran on a GPU: {md.text('; '.join(cards))}. " if on_gpu else "")
-        + "The method is in [results.md](results.md#publishing). A range covers only places that "
-        "were each measured, and shows the worst that any trigger does there.",
+        + f"{method}A range covers only places that were each measured, "
+        "and shows the worst that any trigger does there.",
         *_broken_places(table, pasts),
         md.rows(
             [

@@ -188,6 +188,8 @@ def make_jobs(
             return frozenset()
         if place.device == "gpu" or place.pins or place.as_of == TODAY:
             return frozenset()
+        if options.confirm and suite.borrows:  # it skips releases, so any of them may end a range
+            return frozenset()
         series = suite.matrix.series(place)
         at_a_point = place.is_release_day and any(p.since == place.tensorflow for p in case.expect)
         if options.confirm and series and (at_a_point or place in needs_proof(repro, case, series)):
