@@ -61,4 +61,4 @@ def test_files_saved_on_windows_are_the_same_repro(folder, encoding):
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
     after = manifests.Catalog(folder.root / "repros")["demo"]
     assert after.cases == before.cases
-    assert after.cases["fix"].paste == "def fixed():\n    return tf.__version__"
+    assert "def fixed():\n    return tf.__version__\n" in after.cases["fix"].paste

@@ -19,13 +19,6 @@ def test_a_declared_encoding_is_obeyed_and_then_corrected(tmp_path):
     assert scripts.load(tmp_path / "s.py").source == "#!/bin/python\n# coding: utf-8\nx = 'да'\n"
 
 
-def test_only_magics_are_set_aside():
-    python = 'x = (5\n     % 2\n     != 0)\ns = """\n!not a command\n"""\n'
-    source, removed = scripts.without_magics(f"{python}if x:\n    !ls \\\n      -l\nfiles = !ls")
-    assert source == f"{python}if x:\n    pass\n"
-    assert removed == ["!ls \\", "files = !ls"]
-
-
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+from tfrepro.catalog import snippets
 from tfrepro.catalog.validation import Problems
 from tfrepro.model.claims import OK, Case, Failure, Repro, Symptom
 from tfrepro.model.observations import Outcome
@@ -115,6 +116,7 @@ def _load_repro(folder: Path, data: dict[str, Any], problems: Problems) -> Repro
     for script in sorted(folder.glob("[!.]*.py")):
         if script.stem not in raw_cases:
             problems.add(f"cases.{script.stem}", f"{script.name} has no case; add one or delete it")
+    _check_changes(cases, problems)
     _check_roles(raw_cases, data.get("draft") is True, problems)
     return problems.validate(
         Repro, data, name=folder.name, path=folder, symptoms=symptoms, cases=cases
@@ -147,22 +149,17 @@ def _load_case(folder: Path, name: str, raw: object, problems: Problems) -> Case
     summary = " ".join((ast.get_docstring(tree) or "").partition("\n\n")[0].split())
     case = problems.validate(Case, raw, key, name=name, path=path, source=source, summary=summary)
     if case and case.role == "workaround":
-        return case.model_copy(update={"paste": case.command or _snippet(case, tree, problems)})
+        for part, what in snippets.problems(case, tree):
+            problems.add(f"{key}.{part}".rstrip("."), what)
+        return case.model_copy(update={"paste": snippets.paste(case, tree)})
     return case
 
 
-def _snippet(case: Case, tree: ast.Module, problems: Problems) -> str:
-    lines = case.source.split("\n")
-    definitions = {}
-    for node in tree.body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            first = min(part.lineno for part in (node, *node.decorator_list))
-            definitions[node.name] = "\n".join(lines[first - 1 : node.end_lineno])
-    for name in case.snippet:
-        if name not in definitions:
-            problems.add(f"cases.{case.name}.snippet", f"the script defines no top-level {name!r}")
-    chosen = case.snippet or list(definitions)[:1]
-    return "\n\n\n".join(definitions.get(name, "") for name in chosen) or case.source.strip()
+def _check_changes(cases: dict[str, Case], problems: Problems) -> None:
+    for case in cases.values():
+        sources = [cases[name].source for name in case.fixes if name in cases]
+        if case.change and sources and not any(case.change.before in text for text in sources):
+            problems.add(f"cases.{case.name}.change.before", "no trigger that it fixes has this")
 
 
 def _check_expectations(case: Case, outcomes: list[str], problems: Problems) -> None:

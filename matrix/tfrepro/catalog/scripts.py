@@ -2,10 +2,8 @@
 
 import ast
 import contextlib
-import io
 import json
 import re
-import tokenize
 import tomllib
 import warnings
 from collections.abc import Sequence
@@ -24,8 +22,6 @@ from tfrepro.util.text import one_line
 
 _COOKIE = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
 _METADATA = re.compile(r"(?m)^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$")
-_MAGIC = re.compile(r"\s*(?:[\w, ]+=\s*)?[!%]|\s*(?:pip|conda) install |\s*[\w.]+\?{1,2}\s*$")
-_PYTHON_CELL_MAGICS = ("%%time", "%%timeit", "%%capture", "%%prun")
 
 
 def is_in_a_draft(path: Path) -> bool:
@@ -79,38 +75,6 @@ def with_metadata(source: str, packages: Sequence[str]) -> str:
     if not packages or _METADATA.search(source):
         return source
     return f"# /// script\n# dependencies = {json.dumps(list(packages))}\n# ///\n{source}"
-
-
-def without_magics(cell: str) -> tuple[str, list[str]]:
-    """The cell as plain Python, and the shell and magic lines that were taken out."""
-    first = cell.lstrip().partition("\n")[0]
-    if first.startswith("%%") and first.split()[0] not in _PYTHON_CELL_MAGICS:
-        return "", [f"{first} (the whole cell)"]
-    kept: list[str] = []
-    removed: list[str] = []
-    continued = False
-    for line in cell.split("\n"):
-        if continued or (_MAGIC.match(line) and _between_statements(kept)):
-            indent = line[: len(line) - len(line.lstrip())]
-            timed = re.match(r"\s*%time +(.+)", line)
-            if not continued:
-                removed.append("%time" if timed else line.strip())
-                kept.append(indent + (timed[1] if timed else "pass" if indent else ""))
-            continued = line.endswith("\\") and not timed
-        else:
-            kept.append(line)
-    return "\n".join(kept), removed
-
-
-def _between_statements(lines: list[str]) -> bool:
-    """False inside brackets or a string, where `%` and `!=` start ordinary lines."""
-    try:
-        list(tokenize.generate_tokens(io.StringIO("\n".join(lines) + "\n").readline))
-    except tokenize.TokenError:
-        return False
-    except SyntaxError:
-        pass
-    return True
 
 
 def _dependencies(path: Path, source: str) -> tuple[str, ...]:

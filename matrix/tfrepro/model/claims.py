@@ -5,7 +5,7 @@ A field that is `GIVEN` comes from the folder, and is not a key that a manifest 
 
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -26,6 +26,8 @@ from tfrepro.util.text import digest
 Role = Literal["trigger", "workaround", "myth", "control"]
 Kind = Literal["bug", "regression", "breaking-change", "by-design", "user-error"]
 Grade = Literal["crash", "silent", "clear-error"]
+GivesUp = Literal["nothing", "upgrades", "speed", "features", "data"]
+"""The kinds of a workaround's cost, cheapest first."""
 Word = Annotated[str, Field(pattern=r"^\w+$")]
 Text = Annotated[Prose, Field(min_length=1)]
 
@@ -86,6 +88,13 @@ class NoWorkaround(Shape):
     reason: Text
 
 
+class Edit(Shape):
+    """A workaround that is one line: as a trigger has it, and as it should be."""
+
+    before: Annotated[str, Field(min_length=1)]
+    after: Annotated[str, Field(min_length=1)]
+
+
 class Case(Shape):
     """A script and how to run it. A loose script is a case with no role."""
 
@@ -94,7 +103,7 @@ class Case(Shape):
     source: Annotated[str, GIVEN]
     summary: Annotated[str, GIVEN] = ""
     paste: Annotated[str, GIVEN] = ""
-    """The source that a reader copies from a workaround."""
+    """What a reader is shown of a workaround, in `paste_language`."""
     role: Role | None
     expect: Many[ChangePoint] = ()
     releases: Specifiers = ""
@@ -104,7 +113,13 @@ class Case(Shape):
     timeout: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     fixes: Many[str] = ()
     cost: Prose = ""
+    gives_up: GivesUp = "nothing"
+    why: Prose = ""
+    """Why a myth's advice fails."""
     snippet: Many[str] = ()
+    use: str = ""
+    """The part of a workaround's script that best shows its snippet in use."""
+    change: Edit | None = None
     command: str = ""
     """The shell command that a workaround amounts to, where it is only a pin or a variable."""
     no_workaround: Many[NoWorkaround] = ()
@@ -124,7 +139,12 @@ class Case(Shape):
 
     @property
     def paste_language(self) -> str:
-        return "sh" if self.command else "python"
+        return "sh" if self.command else "diff" if self.change else "python"
+
+    @property
+    def price(self) -> int:
+        """Orders workarounds, cheapest first."""
+        return get_args(GivesUp).index(self.gives_up)
 
     @cached_property
     def uses_keras(self) -> bool:
@@ -162,6 +182,10 @@ class Repro(Failure):
         """Whether its triggers are expected to fail on a GPU, and never on a CPU."""
         points = [point for case in self.with_role("trigger") for point in case.expect]
         return {point.device for point in points if point.outcome != OK} == {"gpu"}
+
+    def not_covered(self, workaround: Case) -> list[Case]:
+        """The triggers that it does not claim to fix. At one place, an `Answer` knows better."""
+        return [case for case in self.with_role("trigger") if case.name not in workaround.fixes]
 
     def with_role(self, role: Role) -> list[Case]:
         return [case for case in self.cases.values() if case.role == role]

@@ -129,6 +129,8 @@ def _myths(past: History) -> list[str]:
     return [
         f"**Does not work:** {md.code(case.name)} fails on "
         f"{words.where(places, past.table.matrix)}. {_prose(case.summary)}"
+        + f" **Why not:** {_prose(case.why)}"
+        * bool(case.why)
         for case in past.repro.with_role("myth")
         if (places := past.refuted(case))
     ]

@@ -223,9 +223,11 @@ def _fixes(past: History, symptom: Symptom, yours: Answer | None) -> Iterator[st
         yield f"\n  No workaround is verified for this symptom on {where}."
     for name, reason in dict.fromkeys((f.case.name, f.no_workaround) for f in unfixed):
         yield field("no fix", f"{name}: {reason}")
-    for myth in yours.myths if yours else ():
-        if triggers.intersection(myth.case.fixes):
-            yield field("won't work", f"{myth.case.name}: {myth.case.summary}")
+    myths = (m.case for answer in ([yours] if yours else past.everywhere()) for m in answer.myths)
+    for myth in dict.fromkeys(myths):
+        if triggers.intersection(myth.fixes):
+            yield "\n" + field("won't work", f"{myth.name}: {myth.summary}")
+            yield from [field("because", myth.why)] * bool(myth.why)
 
 
 def _workaround(past: History, case: Case, yours: Answer | None) -> Iterator[str]:
@@ -234,6 +236,6 @@ def _workaround(past: History, case: Case, yours: Answer | None) -> Iterator[str
     yield "\n" + textwrap.fill(heading, 100, subsequent_indent="  ")
     yield field("", case.summary)
     yield field("cost", case.cost)
-    if yours and (missed := yours.not_covered(case)):
+    if missed := (yours or past.repro).not_covered(case):
         yield field("not for", ", ".join(trigger.name for trigger in missed))
     yield "\n" + textwrap.indent(case.paste, "    ")

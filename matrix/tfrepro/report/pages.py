@@ -154,11 +154,21 @@ def _section(past: History, tracks: list[Track]) -> list[str]:
         "\n".join(
             f"- {md.code(s.name)}, {md.prose(words.symptom(s))}" for s in repro.symptoms.values()
         ),
-        "\n".join(
-            f"- Cost of {md.code(case.name)}: {md.prose(case.cost)}"
-            for case in repro.with_role("workaround")
-        ),
+        *_advice(past),
     ]
+
+
+def _advice(past: History) -> Iterable[str]:
+    repro = past.repro
+    for case in sorted(filter(past.verified, repro.with_role("workaround")), key=lambda c: c.price):
+        missed = ", ".join(md.code(trigger.name) for trigger in repro.not_covered(case))
+        yield (
+            f"**Workaround {md.code(case.name)}.** Cost: {md.prose(case.cost)}"
+            + f" It does not cover {missed}." * bool(missed)
+        )
+        yield md.fenced(case.paste, case.paste_language)
+    for case in filter(past.refuted, repro.with_role("myth")):
+        yield f"**Does not work: {md.code(case.name)}.** {md.prose(case.why or case.summary)}"
 
 
 def _row(past: History, case: Case, tracks: list[Track]) -> list[str]:

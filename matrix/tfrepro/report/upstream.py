@@ -81,5 +81,6 @@ def _report(past: History, answer: Answer) -> str:
         parts += [
             f"**Workaround:** {md.prose(fix.summary)}",
             md.fenced(fix.paste, fix.paste_language),
+            f"Cost: {md.prose(fix.cost)}",
         ]
     return "\n\n".join(parts)

@@ -39,7 +39,7 @@ class Finding:
     symptom: Symptom
     cell: Cell
     workarounds: tuple[Case, ...] = ()
-    """Those verified for this trigger."""
+    """Those verified for this trigger, cheapest first."""
     no_workaround: str | None = None
     """The manifest's reason why it has none."""
 
@@ -105,7 +105,7 @@ class Answer:
         return not any(cell.label == NO_IMPORT for cell in self.blocked)
 
     def workarounds(self, triggers: Collection[str] | None = None) -> list[Case]:
-        """Those verified here, for some triggers or for any. The one that fixes most is first."""
+        """Those verified here, for some triggers or for any: cheapest first, then widest."""
         fixed = [
             case.name
             for finding in self.failures
@@ -113,7 +113,7 @@ class Answer:
             for case in finding.workarounds
         ]
         cases = [case for name, case in self.repro.cases.items() if name in fixed]
-        return sorted(cases, key=lambda case: -fixed.count(case.name))
+        return sorted(cases, key=lambda case: (case.price, -fixed.count(case.name)))
 
     def not_covered(self, workaround: Case) -> list[Case]:
         """The triggers that fail here, and that it does not fix."""
@@ -164,6 +164,7 @@ def answer(table: Table, repro: Repro, place: Place) -> Answer:
     states = {case.name: table.state(repro, case, place) for case in cases}
     cells = [cell for case in cases if (cell := table.get(repro, case, place)) and cell.current]
     passing = [case for case in cases if case.role == "workaround" and states[case.name] == "ok"]
+    passing.sort(key=lambda case: case.price)
     failures, myths = [], []
     for cell in cells:
         if cell.state == "symptom" and (case := cell.case) and cell.symptom:

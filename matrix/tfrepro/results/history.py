@@ -98,7 +98,8 @@ class History:
         if yours:
             return yours.workarounds(self.triggers_of(symptom, yours))
         found = {case for a in self.everywhere() for case in a.workarounds(a.showing(symptom))}
-        return [case for case in self.repro.cases.values() if case in found]
+        cases = [case for case in self.repro.cases.values() if case in found]
+        return sorted(cases, key=lambda case: case.price)
 
     def newest(self) -> Answer:
         """The newest TensorFlow with its newest Keras; on a GPU if the failure needs one."""

@@ -1,0 +1,117 @@
+"""What readers are told to paste. tests/e2e/test_pasted_fixes.py runs it on real releases."""
+
+import ast
+import shlex
+
+import pytest
+from packaging.requirements import Requirement
+from pyflakes.checker import Checker
+
+from support.project import ROOT
+from tfrepro.catalog import manifests
+from tfrepro.catalog.snippets import USE
+from tfrepro.model.places import Place
+from tfrepro.report import comment, explanation
+from tfrepro.results import suite
+from tfrepro.results.history import History
+from tfrepro.util.errors import InvalidFiles
+
+SUITE = suite.find(ROOT)
+CASES = [(repro, case) for repro in SUITE.catalog.values() for case in repro.cases.values()]
+SCRIPT = '''\
+"""It works."""
+import functools
+import os.path
+import numpy as np
+import tensorflow as tf
+SCALE = np.float32(2)
+model = tf.keras.Sequential()
+@functools.lru_cache()
+def fixed(model):
+    return [helper(layer) for layer in model.layers]
+def helper(layer):
+    return os.path.join(layer.name, str(SCALE))
+if model:
+    names = fixed(
+        model
+    )
+'''
+
+
+def past(name):
+    return History(SUITE.table(ROOT / "matrix/results", [name]), SUITE.catalog[name])
+
+
+def pasted(folder, keys=""):
+    folder.write("repros/demo/fix.py", SCRIPT)
+    folder.edit("repros/demo/repro.toml", "cost =", f"{keys}\ncost =")
+    return manifests.Catalog(folder.root / "repros")["demo"].cases["fix"].paste
+
+
+def test_a_snippet_has_what_it_needs_and_no_more(folder):
+    kept = [line for line in pasted(folder).split("\n") if line]
+    lines = SCRIPT.split("\n")
+    assert kept == [*lines[1:4], lines[5], *lines[7:12], "# Use: names = fixed(model)"]
+
+
+def test_a_change_is_a_diff(folder):
+    keys = 'change = { before = "raise ValueError", after = "import warnings\\nwarnings.warn" }'
+    assert pasted(folder, keys) == "- raise ValueError\n+ import warnings\n+ warnings.warn"
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ('use = "fixed(1)"', "cases.fix.use: should be a part of one line of the script"),
+        ('change = { before = "lr=", after = "x" }', "before: no trigger that it fixes has this"),
+        ('command = "pip install x"\nsnippet = ["fixed"]', "cases.fix: give only one of"),
+        ('gives_up = "little"', "cases.fix.gives_up"),
+    ],
+)
+def test_a_manifest_cannot_show_what_its_scripts_lack(folder, keys, said):
+    with pytest.raises(InvalidFiles) as caught:
+        pasted(folder, keys)
+    assert [said in problem for problem in caught.value.problems] == [True]
+
+
+def test_every_snippet_stands_alone_and_shows_its_use():
+    copied = [c for _, c in CASES if c.role == "workaround" and c.paste_language == "python"]
+    assert len(copied) > 20
+    for case in copied:
+        assert [str(m) for m in Checker(ast.parse(case.paste)).messages] == [], case.path
+        assert case.paste.split("\n")[-1].removeprefix(USE) in case.source, case.path
+
+
+def test_every_command_is_what_was_measured_at_the_newest_verified_places():
+    commands = [(repro, case) for repro, case in CASES if case.command]
+    assert len(commands) > 3
+    for repro, case in commands:
+        *program, argument = shlex.split(case.command)
+        if program == ["export"]:
+            name, _, value = argument.partition("=")
+            assert case.env.get(name) == value or f'["{name}"] = "{value}"' in case.source
+            continue
+        assert program == ["pip", "install"]
+        wanted, history = Requirement(argument), past(repro.name)
+        for *_, place in history.verified(case).values():
+            had = history.table.get(repro, case, place).observation.environment.packages
+            assert had[wanted.name] in wanted.specifier, (case.path, place)
+
+
+def test_every_myth_says_why_it_fails():
+    assert [case.path for _, case in CASES if case.role == "myth" and not case.why] == []
+    history = past("unknown-length")
+    answer = history.at(Place("2.15.1"))
+    why = "It counts rows, and the dataset holds batches."
+    assert why in comment.comment(history, answer, None)
+    for yours in (answer, None):
+        assert why in "\n".join(explanation.describe(history, answer.symptoms[0], yours))
+
+
+def test_the_workaround_that_drops_labels_is_last_although_it_fixes_most():
+    history = past("negative-padding")
+    answer = history.at(Place("2.15.1"))
+    ranked = [case.name for case in answer.workarounds()]
+    assert ranked == ["pad_to_largest", "pad_per_batch", "truncate_boxes"]
+    text = comment.comment(history, answer, None)
+    assert text.index("It does not cover `static_shape`") < text.index("truncate_and_pad")
