@@ -1,5 +1,6 @@
 """Each script gets the right outcome, leaves no process, and does not affect the next."""
 
+import contextlib
 import json
 import textwrap
 
@@ -7,7 +8,9 @@ import pytest
 
 from support.project import processes_of, wait_for
 from tfrepro.envs import backends
+from tfrepro.envs.containers import worker_in_one_piece
 from tfrepro.envs.locks import Locks
+from tfrepro.envs.virtualenvs import Pipes
 from tfrepro.model.payloads import Payload
 from tfrepro.model.places import Place
 from tfrepro.results import suite
@@ -119,6 +122,14 @@ def test_outcomes(project, sandbox, preload, subtests):
                 wait_for(lambda: len(processes_of(project.cache)) == 1, 10)  # the server alone
                 assert run(worker, "next", NEXT).outcome == "ok"
     assert processes_of(project.cache) == []
+
+
+def test_the_worker_that_a_container_is_sent_needs_no_file(sandbox):
+    arguments = worker_in_one_piece(preload=False)
+    assert max(len(text.encode()) for text in arguments) < 128 << 10  # Linux's limit for one
+    with contextlib.closing(Pipes([str(sandbox.python), *arguments], sandbox.variables())) as pipes:
+        result = run(workers.Worker(pipes, False), "fails", "import tensorflow\nraise KeyError(1)")
+    assert (result.type, result.message) == ("KeyError", "1")
 
 
 def test_a_gigabyte_of_output_keeps_its_head_and_tail(sandbox):

@@ -150,6 +150,14 @@ def _ask_for_the_card(api: docker.APIClient, image: str, cards: DeviceRequest) -
     return cuda.Card(found[1], found[2], int(found[3] or 0) << 20, found[4])
 
 
+def worker_in_one_piece(preload: bool) -> list[str]:
+    """Python's arguments. Sent, not mounted or built in, it suits any engine and any image."""
+    parts = sorted((processes.GUEST / "worker_parts").glob("*.py"))
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in parts}
+    config = {"isolate": False, "preload": preload, "sources": sources}
+    return ["-c", (processes.GUEST / "worker.py").read_text(encoding="utf-8"), json.dumps(config)]
+
+
 @dataclass(frozen=True)
 class Image:
     api: docker.APIClient
@@ -160,9 +168,7 @@ class Image:
     limits_memory = True
 
     def start(self, env: Mapping[str, str], preload: bool) -> "Container":
-        # Sent, not mounted or built in: that works with any engine, and rebuilds nothing.
-        worker = (processes.GUEST / "worker.py").read_text(encoding="utf-8")
-        command = ["python", "-c", worker, json.dumps({"isolate": False, "preload": preload})]
+        command = ["python", *worker_in_one_piece(preload)]
         env = {**script_variables(self.device), **env}
         volumes = []
         if self.cards:

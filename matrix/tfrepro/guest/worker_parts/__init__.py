@@ -1,0 +1,1 @@
+"""The modules that `worker.py` loads. They may import only those that it loads before them."""

@@ -1,0 +1,175 @@
+"""The monitor of one script: collects its output, enforces its limits, and says how it ended."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import signal
+import sys
+import time
+import types
+from typing import Any
+
+from .files import furnish
+from .streams import Capped, Message, send, write_all
+from .system import (
+    PR_SET_CHILD_SUBREAPER,
+    PR_SET_PDEATHSIG,
+    descendants,
+    end_descendants,
+    prctl,
+    private_memory,
+)
+
+TICK = 0.25
+QUIET_TICKS = 4  # a script that has used no CPU for this many ticks gives its core back
+
+
+def monitor(request: Message, events: int) -> int:
+    """Returns only in the script's process, with the pipe for its report."""
+    furnish(request)
+    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    output, output_end = os.pipe()
+    report, report_end = os.pipe()
+    journal, journal_end = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        os.setsid()
+        prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        os.dup2(output_end, 1)
+        os.dup2(output_end, 2)
+        for fd in (output, output_end, report, journal, events):
+            os.close(fd)
+        watch_tests(request, journal_end)
+        return report_end
+    for fd in (output_end, report_end, journal_end):
+        os.close(fd)
+    result = Watch(request, pid, (output, report, journal), events).run()
+    os.chdir("/")
+    shutil.rmtree(request["folder"], ignore_errors=True)
+    send(events, {"event": "done", "id": request["id"], **without_paths(result, request)})
+    os._exit(0)
+
+
+def watch_tests(request: Message, journal: int) -> None:
+    """Load `testing.py` where it was sent, to write a line for each step of each test."""
+    if not request["testing"]:
+        os.close(journal)
+        return
+    module = sys.modules["tfrepro_testing"] = types.ModuleType("tfrepro_testing")
+    exec(compile(request["testing"], "<tfrepro>", "exec"), module.__dict__)
+    dumps, getpid, pid = json.dumps, os.getpid, os.getpid()  # a test may mock them
+
+    def report(step: Message) -> None:
+        if getpid() == pid:
+            write_all(journal, dumps(step).encode() + b"\n")
+
+    module.install(request, report)
+
+
+def without_paths(result: Message, request: Message) -> Message:
+    aliases = dict.fromkeys(request["shared"], "<env>")
+    aliases.update({request["folder"]: ".", sys.base_prefix: "<python>", sys.prefix: "<env>"})
+    for key in ("message", "log"):
+        for path in sorted(aliases, key=len, reverse=True):
+            result[key] = result.get(key, "").replace(path, aliases[path])
+    return result
+
+
+class Watch:
+    """Follows one script's process until it has ended, and says how it did."""
+
+    def __init__(self, request: Message, pid: int, pipes: tuple[int, ...], events: int) -> None:
+        self.request, self.pid, self.events = request, pid, events
+        self.log, self.report = Capped(), bytearray()
+        self.sinks: dict[int, Any] = dict(zip(pipes, (self.log.add, self.report.extend, self.step)))
+        self.journal, self.since = b"", time.monotonic()
+        self.server = os.getppid()
+        self.cpu, self.quiet = 0, 0
+        self.ended_by = ""
+
+    def run(self) -> Message:
+        wakeup, wakeup_end = os.pipe()
+        os.set_blocking(wakeup_end, False)
+        signal.set_wakeup_fd(wakeup_end)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: self.end("not-run"))
+        self.sinks[wakeup] = len
+        start = tick = self.since = time.monotonic()
+        while True:
+            pid, status = os.waitpid(self.pid, os.WNOHANG)
+            if pid:
+                break
+            self.read(TICK)
+            if time.monotonic() - tick >= TICK and not self.ended_by:
+                tick = time.monotonic()
+                self.check(tick - self.since)
+        seconds = time.monotonic() - start
+        self.end(self.ended_by)
+        with contextlib.suppress(ChildProcessError):  # the usual case: nothing was left behind
+            os.waitpid(-1, os.WNOHANG)
+            end_descendants()
+        for _ in range(64):
+            if not self.read(0):
+                break
+        return {**self.outcome(status), "log": self.log.text(), "seconds": seconds}
+
+    def read(self, patience: float) -> bool:
+        ready = select.select(list(self.sinks), [], [], patience)[0]
+        for fd in ready:
+            data = os.read(fd, 1 << 20)
+            self.sinks[fd](data)
+            if not data:
+                del self.sinks[fd]
+        return bool(ready)
+
+    def step(self, data: bytes) -> None:
+        """Pass on what the tests do as it happens, so that a crash loses none of it."""
+        *lines, self.journal = (self.journal + data).split(b"\n")
+        for line in lines:
+            step = without_paths(json.loads(line), self.request)
+            send(self.events, {"event": "test", "id": self.request["id"], **step})
+            if self.request["per_test"]:
+                self.since = time.monotonic()
+
+    def check(self, elapsed: float) -> None:
+        family = descendants(os.getpid())
+        if os.getppid() != self.server:
+            self.end("not-run")
+        elif self.request["memory"] and sum(map(private_memory, family)) > self.request["memory"]:
+            self.end("out-of-memory")
+        elif elapsed > self.request["timeout"]:
+            os.kill(self.pid, signal.SIGUSR1)  # faulthandler prints where the script is stuck
+            time.sleep(0.2)
+            self.end("timeout")
+        elif family and self.quiet < QUIET_TICKS:
+            cpu = sum(int(ticks) for fields in family.values() for ticks in fields[11:15])
+            busy = cpu > self.cpu + 1 or any(f[0] in (b"R", b"D") for f in family.values())
+            self.cpu, self.quiet = cpu, 0 if busy else self.quiet + 1
+            if self.quiet == QUIET_TICKS:
+                send(self.events, {"event": "idle", "id": self.request["id"]})
+
+    def end(self, reason: str) -> None:
+        self.ended_by = reason
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def outcome(self, status: int) -> Message:
+        try:
+            report: Message = json.loads(self.report)
+        except ValueError:
+            report = {}
+        if report.get("outcome", "ok") != "ok":
+            return report  # the first failure counts, whatever then went wrong on the way out
+        if self.ended_by == "not-run":
+            return {"outcome": "not-run", "message": "the run was interrupted"}
+        if self.ended_by:
+            return {"outcome": self.ended_by}
+        if os.WIFSIGNALED(status):
+            return {"outcome": "signal", "signal": os.WTERMSIG(status)}
+        if report and os.WEXITSTATUS(status) == 0:
+            return report
+        return {"outcome": "exit", "exit_code": os.WEXITSTATUS(status)}

@@ -1,0 +1,116 @@
+"""The server: reads requests, starts a monitor for each, and passes their events on."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import json
+import os
+import platform
+import select
+import shutil
+import signal
+import sys
+import sysconfig
+import tempfile
+from typing import NoReturn
+
+from .files import enter, receive
+from .streams import Message, send, write_all
+from .system import PR_SET_CHILD_SUBREAPER, end_descendants, isolate, prctl
+
+
+def describe_environment() -> Message:
+    packages = {}
+    for entry in sorted(os.listdir(sysconfig.get_paths()["purelib"]), key=str.lower):
+        if entry.endswith(".dist-info"):
+            name, _, version = entry[: -len(".dist-info")].rpartition("-")
+            packages[name.lower().replace("_", "-").replace(".", "-")] = version
+    # The kernel puts idle tunnel devices in every namespace; they are down and have no route.
+    routes = []
+    with contextlib.suppress(OSError), open("/proc/net/route") as file:
+        routes = [line.split()[0] for line in file][1:] or ["lo"]
+    return {
+        "python": platform.python_version(),
+        "platform": f"{sys.platform}-{platform.machine()}",
+        "packages": packages,
+        "network": "loopback" if set(routes) == {"lo"} else "host",
+    }
+
+
+def preload() -> bool:
+    try:
+        import tensorflow
+
+        tensorflow.keras.layers  # noqa: B018  (Keras loads on first use)
+    except Exception:
+        return False
+    gc.freeze()  # spares every fork the collection, and so the copying, of these objects
+    return True
+
+
+def serve(config: Message) -> tuple[Message, int]:
+    """The server. Returns only in a new monitor, with its request and the pipe for its events."""
+    requests, events = os.dup(0), os.dup(1)
+    if config["isolate"]:
+        isolate(config.get("shared", []))
+    scratch = os.path.realpath(tempfile.mkdtemp(prefix="tfrepro-"))
+    enter(scratch)
+    null = os.open(os.devnull, os.O_RDWR)
+    for fd in (0, 1, 2):
+        os.dup2(null, fd)
+    prctl(PR_SET_CHILD_SUBREAPER, 1)
+    preloaded = config["preload"] and preload()
+    send(events, {"event": "ready", "preloaded": preloaded, **describe_environment()})
+
+    monitors: dict[int, tuple[int, int]] = {}  # pipe: (pid, request id)
+    buffers = {requests: b""}
+    failures: dict[str, str] = {}
+    while True:
+        for fd in select.select(list(buffers), [], [])[0]:
+            data = os.read(fd, 1 << 20)
+            *lines, buffers[fd] = (buffers[fd] + data).split(b"\n")
+            if fd != requests:
+                write_all(events, b"".join(line + b"\n" for line in lines))
+                if not data:
+                    pid, number = monitors.pop(fd)
+                    del buffers[fd]
+                    os.close(fd)
+                    if os.waitpid(pid, 0)[1] != 0:
+                        end_descendants(spare=[pid for pid, _ in monitors.values()])
+                        send(events, {"event": "lost", "id": number})
+                continue
+            if not data:
+                shut_down([pid for pid, _ in monitors.values()], list(monitors), scratch)
+            for request in map(json.loads, lines):
+                if "file" in request:
+                    receive(request, scratch, failures)
+                    continue
+                reading, writing = os.pipe()
+                pid = os.fork()
+                if pid == 0:
+                    for other in (*buffers, events, reading):
+                        os.close(other)
+                    folder = os.path.join(scratch, str(request["id"]))
+                    request.update(
+                        folder=folder,
+                        preloaded=preloaded,
+                        failure=failures.get(request["bundle"]),
+                        shared=config.get("shared", []),
+                    )
+                    return request, writing
+                os.close(writing)
+                monitors[reading], buffers[reading] = (pid, request["id"]), b""
+
+
+def shut_down(monitors: list[int], pipes: list[int], scratch: str) -> NoReturn:
+    for fd in pipes:
+        os.close(fd)
+    for pid in monitors:
+        os.kill(pid, signal.SIGTERM)
+        os.kill(pid, signal.SIGCONT)
+    for pid in monitors:
+        os.waitpid(pid, 0)
+    end_descendants()
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
