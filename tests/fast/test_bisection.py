@@ -14,10 +14,11 @@ from tfrepro.model.claims import Case
 from tfrepro.model.observations import Environment, Observation, Result
 from tfrepro.model.places import Place, minor_of, version_key
 from tfrepro.results import suite
-from tfrepro.triage import bisect_axes, bisect_report, printed
+from tfrepro.triage import printed
 from tfrepro.triage.behaviour import Behaviour
-from tfrepro.triage.bisect import Bisector
-from tfrepro.triage.search import Search, Unknown
+from tfrepro.triage.bisect import axes, report
+from tfrepro.triage.bisect.bisector import Bisector
+from tfrepro.triage.bisect.search import Search, Unknown
 from tfrepro.util.errors import BadInput
 
 SUITE = suite.find(ROOT)
@@ -57,10 +58,10 @@ class World:
 
 def bisect(world, places, days=None, source="pass", repro=None, **how):
     behaviour = Behaviour(**how)
-    found = Bisector(MATRIX, world, behaviour).bisect(bisect_axes.choose(MATRIX, places, days))
+    found = Bisector(MATRIX, world, behaviour).bisect(axes.choose(MATRIX, places, days))
     target = (repro, Case(name="s", path=Path("s.py"), source=source, role=None))
-    text = bisect_report.as_markdown(found, behaviour, target, MATRIX, "")
-    return bisect_report.as_json(found, behaviour), text
+    text = report.as_markdown(found, behaviour, target, MATRIX, "")
+    return report.as_json(found, behaviour), text
 
 
 def by_release(results, **how):
@@ -182,7 +183,7 @@ def test_dates_end_with_the_one_package_of_that_day_that_matters():
 def test_two_axes_at_once_are_refused():
     places = [Place(v, keras=k) for v in ("2.17.0", "2.17.1") for k in KERAS[:2]]
     with pytest.raises(BadInput, match="one axis"):
-        bisect_axes.choose(MATRIX, places, None)
+        axes.choose(MATRIX, places, None)
 
 
 NOISE = """\

@@ -5,9 +5,9 @@ import textwrap
 import pytest
 
 from tfrepro.model.observations import Result
-from tfrepro.triage import reduce_search
 from tfrepro.triage.behaviour import Behaviour
-from tfrepro.triage.reduce_failure import Failure
+from tfrepro.triage.reduce import search
+from tfrepro.triage.reduce.failure import Failure
 
 
 def ending(source):
@@ -26,8 +26,8 @@ def reduced(source, ending=ending, width=1):
         tried.extend(sources)
         return next((i for i, text in enumerate(sources) if ending(text) == wanted), None)
 
-    *_, last = source, *reduce_search.shrink(source, first, width)
-    return reduce_search.tidy(last), tried
+    *_, last = source, *search.shrink(source, first, width)
+    return search.tidy(last), tried
 
 
 PROGRAM = '''\

@@ -13,10 +13,10 @@ from tfrepro.cli import one_script
 from tfrepro.cli import options as opt
 from tfrepro.cli import payload_options as given
 from tfrepro.run import places, plan
-from tfrepro.triage import bisect_axes, bisect_report
 from tfrepro.triage.behaviour import Behaviour
-from tfrepro.triage.bisect import Bisector
-from tfrepro.triage.bisect_runs import Runs
+from tfrepro.triage.bisect import axes, report
+from tfrepro.triage.bisect.bisector import Bisector
+from tfrepro.triage.bisect.runs import Runs
 from tfrepro.util import reporter, settings
 from tfrepro.util.errors import BadInput, CannotRun
 
@@ -82,7 +82,7 @@ def bisect(
     settings.cache_budget()  # a bad setting is refused now, not after the first install
     found = opt.open_suite(suite)
     target = one_script.target(found, names, trusted=trust or backend == "docker")
-    axis = bisect_axes.choose(found.matrix, places.select(found.matrix, selection), days)
+    axis = axes.choose(found.matrix, places.select(found.matrix, selection), days)
     behaviour = Behaviour(target[0], pattern, output, tolerance)
     bisector = Bisector(found.matrix, Runs(found, target, options), behaviour, swap=not no_swap)
     try:
@@ -92,12 +92,12 @@ def bisect(
         reporter.warn("interrupted. The finished runs are kept, so the same command resumes.")
         raise
     if json:
-        print(json_.dumps(bisect_report.as_json(result, behaviour)))
+        print(json_.dumps(report.as_json(result, behaviour)))
     else:
         keras_flag = axis.places[0].keras if axis.name != "keras" else ""
         fixed = replace(axis.places[0], keras=keras_flag, as_of=selection.as_of)
         flags = fixed.flags(*options.settings)
-        sys.stdout.write(bisect_report.as_markdown(result, behaviour, target, found.matrix, flags))
+        sys.stdout.write(report.as_markdown(result, behaviour, target, found.matrix, flags))
     if len(result.search.tested) < 2:
         reason = result.search.unknown[result.search.skipped[-1]].reason
         raise CannotRun(f"the script ran on fewer than two {axis.noun}s: {reason}")

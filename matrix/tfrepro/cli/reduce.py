@@ -15,8 +15,8 @@ from tfrepro.cli import payload_options as given
 from tfrepro.model.places import Place
 from tfrepro.results.suite import Suite
 from tfrepro.run import places, plan
-from tfrepro.triage import reduce as reduction
 from tfrepro.triage.behaviour import Behaviour
+from tfrepro.triage.reduce import reducer
 from tfrepro.util import reporter, settings
 from tfrepro.util.errors import BadInput
 from tfrepro.util.files import write_atomically
@@ -91,7 +91,7 @@ def reduce(
     if good or good_keras:
         other = [good_keras] if good_keras else []
         passing = _one_place(found, replace(selection, tf=[good or bad.tensorflow], keras=other))
-    request = reduction.Request(
+    request = reducer.Request(
         target=(repro, case),
         bad=bad,
         good=passing,
@@ -124,7 +124,7 @@ def _check_destination(out: Path, script: Path) -> None:
         raise BadInput(f"cannot write {out}", "Choose another path, or leave out --out.")
 
 
-def _carry_out(suite: Suite, request: reduction.Request, out: Path | None) -> None:
+def _carry_out(suite: Suite, request: reducer.Request, out: Path | None) -> None:
     best = ""
 
     def keep(source: str) -> None:
@@ -135,7 +135,7 @@ def _carry_out(suite: Suite, request: reduction.Request, out: Path | None) -> No
 
     try:
         with reporter.progress():
-            done = reduction.reduce(suite, request, keep)
+            done = reducer.reduce(suite, request, keep)
         keep(done.source)
     except KeyboardInterrupt:
         kept = f"The best so far{f' is in {out}, and' if out else ''} has not been confirmed."
@@ -143,7 +143,7 @@ def _carry_out(suite: Suite, request: reduction.Request, out: Path | None) -> No
         raise
     finally:
         sys.stdout.write("" if out else best)
-    before, after = map(reduction.count_lines, (request.target[1].source, done.source))
+    before, after = map(reducer.count_lines, (request.target[1].source, done.source))
     passes = f", and passes on {request.good}" if request.good else ""
     summary = (
         f"{plural(before, 'line')} became {after} in {plural(done.trials, 'trial')}. "

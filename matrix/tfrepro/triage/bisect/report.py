@@ -13,7 +13,7 @@ from tfrepro.report import markdown as md
 from tfrepro.run.plan import Target
 from tfrepro.triage import printed
 from tfrepro.triage.behaviour import Behaviour
-from tfrepro.triage.bisect import Bisection, Change
+from tfrepro.triage.bisect.bisector import Bisection, Change
 from tfrepro.util.scrubbing import redact, scrub
 from tfrepro.util.text import abridge, one_line, plural
 

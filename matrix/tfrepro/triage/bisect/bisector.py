@@ -10,8 +10,8 @@ from tfrepro.model.places import Place, minor_of
 from tfrepro.model.verdicts import describe
 from tfrepro.triage import printed
 from tfrepro.triage.behaviour import Behaviour, Kind
-from tfrepro.triage.bisect_axes import Axis, keras_between
-from tfrepro.triage.search import Search, Unknown
+from tfrepro.triage.bisect.axes import Axis, keras_between
+from tfrepro.triage.bisect.search import Search, Unknown
 from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput
 

@@ -8,7 +8,7 @@ from itertools import islice
 import black
 from pyflakes import checker, messages
 
-from tfrepro.triage import reduce_edits as edits
+from tfrepro.triage.reduce import edits
 
 _LINE_LENGTH = 100
 

@@ -10,7 +10,7 @@ from tfrepro.model.observations import Result
 from tfrepro.model.payloads import Payload
 from tfrepro.run.sandbox import Sandbox
 from tfrepro.triage.behaviour import Behaviour, ending
-from tfrepro.triage.reduce_failure import Failure, is_own_check
+from tfrepro.triage.reduce.failure import Failure, is_own_check
 from tfrepro.util import reporter
 from tfrepro.util.errors import BadInput, CannotRun
 

@@ -18,9 +18,9 @@ from tfrepro.model.verdicts import applies
 from tfrepro.results.suite import Suite
 from tfrepro.run import plan
 from tfrepro.run.sandbox import Sandboxes
-from tfrepro.triage import reduce_search
 from tfrepro.triage.behaviour import Behaviour
-from tfrepro.triage.reduce_trials import Trials
+from tfrepro.triage.reduce import search
+from tfrepro.triage.reduce.trials import Trials
 from tfrepro.util import processes, reporter, settings
 from tfrepro.util.errors import BadInput
 from tfrepro.util.text import plural
@@ -54,7 +54,7 @@ def reduce(suite: Suite, request: Request, keep: Callable[[str], None]) -> Reduc
     """`keep` is given each smaller script, so that an interruption loses nothing."""
     repro, case = request.target
     try:
-        ast.unparse(reduce_search.parse(case.source))
+        ast.unparse(search.parse(case.source))
     except (SyntaxError, ValueError, RecursionError) as error:
         raise BadInput(f"{case.path.name} cannot be parsed: {error}", "Correct it first.") from None
     places = [request.bad, *filter(None, [request.good])]
@@ -98,7 +98,7 @@ def _search(trials: Trials, request: Request, width: int, keep: Callable[[str], 
     history, careful = [case.source], False
 
     def finish(source: str) -> str:
-        tidied = source if source is case.source else reduce_search.tidy(source)
+        tidied = source if source is case.source else search.tidy(source)
         return with_metadata(tidied, case.packages)
 
     def confirm(source: str) -> bool:
@@ -114,7 +114,7 @@ def _search(trials: Trials, request: Request, width: int, keep: Callable[[str], 
         """Whether it came to an end in time."""
         shown = count_lines(history[-1])
         try:
-            for source in reduce_search.shrink(history[-1], first_interesting, width):
+            for source in search.shrink(history[-1], first_interesting, width):
                 if count_lines(source) <= 0.8 * shown:
                     shown = count_lines(source)
                     reporter.note(f"down to {plural(shown, 'line')}")
