@@ -11,7 +11,7 @@ from tfrepro.cli import options as opt
 from tfrepro.cli import output
 from tfrepro.cli import payload_options as given
 from tfrepro.model.verdicts import exit_code
-from tfrepro.report import data, details, terminal, tests
+from tfrepro.report import data, details, families, terminal, tests
 from tfrepro.results.table import Table
 from tfrepro.run import gpu, plan
 from tfrepro.run.runner import Run
@@ -61,6 +61,9 @@ def run(
     trust: opt.Trust = False,
     results: Annotated[Path | None, Option(metavar="DIR", help="Also store results here.")] = None,
     shard: Annotated[str | None, Option(metavar="I/N", help="Run one part of N.")] = None,
+    full: Annotated[
+        bool, Option("--full", help="Print every repro's rows, and not a line for each family.")
+    ] = False,
     suite: opt.SuiteOption = None,
     json: opt.Json = False,
 ) -> None:
@@ -109,7 +112,7 @@ def run(
         tests.show(table, output.stdout(), len(done.cached))
     else:
         flags = [*(["--suite", str(suite)] if suite else []), *(["--trust"] if trust else [])]
-        _show(table, todo, done, flags)
+        _show(table, todo, done, flags, brief=not (targets or full or env or files))
     if done.unsaved:
         reporter.error(done.unsaved)
     if done.interrupted:
@@ -123,9 +126,10 @@ def run(
     raise typer.Exit(exit_code(cells) or (Exit.NOT_RUN if done.unsaved else Exit.OK))
 
 
-def _show(table: Table, todo: list[plan.Job], done: Run, flags: list[str]) -> None:
+def _show(table: Table, todo: list[plan.Job], done: Run, flags: list[str], brief: bool) -> None:
     console = output.stdout()
     paths = {job.case.script_hash: job.case.path for job in todo if job.repro is None}
     details.show(table, console, paths, flags)
-    terminal.show(table, console)
+    shown, summary = families.abridge(table) if brief else (table, [])
+    terminal.show(shown, console, summary)
     console.print(terminal.tally(table, len(done.cached)))

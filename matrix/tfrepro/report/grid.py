@@ -39,6 +39,8 @@ class Block:
     """The spans of releases, and one word per row."""
     symptoms: list[Symptom]
     notes: list[str]
+    subject: str = "case"
+    """What a row is."""
 
     def legend(self) -> dict[str, str]:
         """The general words and marks that this block uses."""

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, product
 from string import ascii_uppercase
 
@@ -25,15 +25,15 @@ Column = tuple[list[str], list[tuple[str, str]]]
 """Heading lines, then the text and style of each row."""
 
 
-def show(table: Table, console: Console) -> None:
+def show(table: Table, console: Console, more: Iterable[Block] = ()) -> None:
     legend: dict[str, str] = {}
     lines: list[Text] = []
-    for block in blocks(table):
+    for block in chain(blocks(table), more):
         lines += _block(block, console.width)
         legend |= block.legend()
     if legend:
         lines += [Text("Legend", "bold"), *_glossary(legend, console.width)]
-    if not table.cells:
+    if not lines:
         lines.append(Text("There are no results here. `tfrepro run` makes some."))
     if console.is_terminal:
         console.print(Text("\n").join(lines), soft_wrap=True)
@@ -56,7 +56,7 @@ def tally(table: Table, cached: int) -> str:
 def _block(block: Block, width: int) -> Iterator[Text]:
     for line in textwrap.wrap(normalise(block.heading), width):
         yield Text(line, "bold")
-    left: list[Column] = [(["case"], [(normalise(name), "") for name, _ in block.rows])]
+    left: list[Column] = [([block.subject], [(normalise(name), "") for name, _ in block.rows])]
     if block.repro:
         left.append((["role"], [(role, "dim") for _, role in block.rows]))
     room = width - sum(_width(column, _NAME_WIDTH) + _GAP for column in left)
