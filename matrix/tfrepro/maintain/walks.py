@@ -146,8 +146,9 @@ class _Walk:
                 first = (self.nodes[target].get("parameters") or [""])[0] if is_method else ""
                 skip = first in ("self", "cls")
                 yield home, self.described(target, skip) if is_method else "name", name
-        if "__getattribute__" in node["attributes"] and not node["origin"].startswith("builtins"):
-            yield home, "name", "__getattr__"  # either can give an instance any attribute
+        intercepts = "__getattribute__" in node["attributes"]
+        if node["dynamic"] or (intercepts and not node["origin"].startswith("builtins")):
+            yield home, "name", "__getattr__"  # any of these can give an instance any attribute
         for name in filter(is_recorded, node["assigned"]):
             yield home, "assigned", name
 
