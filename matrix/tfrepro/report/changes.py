@@ -50,6 +50,11 @@ def _remedy(change: Change) -> str:
     if change.kind == "unknown":
         settled = after.failures or after.status in ("ok", "blocked")
         return f"Measure it: `{(change.before if settled else after).command}`"
+    return remedy(after)
+
+
+def remedy(after: Answer) -> str:
+    """What to do about an answer's failures, if it has any."""
     if not after.failures:
         return ""
     for case in after.workarounds()[:1]:
@@ -78,8 +83,8 @@ def terminal(title: str, changes: Sequence[Change]) -> Iterator[str]:
         line = f"{change.kind:<8} {repro.name}: {repro.title}"
         yield "\n" + textwrap.fill(line, 100, subsequent_indent=" " * 11)
         yield indented(" → ".join(_sides(change)))
-        if remedy := _remedy(change):
-            yield indented(remedy)
+        if advice := _remedy(change):
+            yield indented(advice)
     yield from ("\n" + textwrap.fill(gap, 100, break_on_hyphens=False) for gap in gaps)
 
 

@@ -1,101 +1,114 @@
-"""Permanent addresses, named by what a page says: a page that says the same is written once."""
+"""Addresses. A permanent page is named by what it says, and so is written only once."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import urlencode
 
-from tfrepro.model.claims import Repro
-from tfrepro.model.observations import Observation
-from tfrepro.model.places import DEVICES, Device, Place
+from tfrepro.catalog.releases import Matrix
+from tfrepro.model.places import TODAY, Place, version_key
 from tfrepro.model.verdicts import Cell
-from tfrepro.report import grid
-from tfrepro.results import evidence
-from tfrepro.results.history import History
+from tfrepro.results.history import TRACKS, History, Track
 from tfrepro.results.suite import Suite
-from tfrepro.results.table import Table
+from tfrepro.results.table import alike
+from tfrepro.util import reporter
 from tfrepro.util.text import digest
+
+RESERVED = ("assets", "evidence", "runs")
+
+
+def query(place: Place, matrix: Matrix) -> str:
+    """What a page's address says to ask for an install."""
+    day = {"today": TODAY, "keras": ""}.get(matrix.series(place) or "", place.as_of)
+    gpu = "gpu" if place.device == "gpu" else ""
+    parts = {"tf": place.tensorflow, "keras": place.keras, "deps": day, "device": gpu}
+    return urlencode({key: value for key, value in parts.items() if value})
+
+
+def slug(place: Place) -> str:
+    """An install as part of a file's name."""
+    return "-".join(filter(None, (place.tensorflow, place.keras, place.as_of, place.device)))
+
+
+def is_prerelease(place: Place) -> bool:
+    return version_key(place.tensorflow).is_prerelease
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A page of neighbouring installs on which each of a repro's scripts ended alike."""
+
+    path: str
+    track: Track
+    cells: dict[Place, list[Cell]]
+
+
+class Record:
+    """The permanent pages of one repro. No other repro's results affect their names."""
+
+    def __init__(self, past: History) -> None:
+        self.past, self.repro = past, past.repro
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        return [page for track in TRACKS for page in self._pages(track)]
+
+    @cached_property
+    def evidence_of(self) -> dict[Place, Evidence]:
+        return {place: page for page in self.evidence for place in page.cells}
+
+    @cached_property
+    def snapshot(self) -> str:
+        """The repro's page as it is now. A nightly comes every week, and does not rename it."""
+        about = self.repro.model_dump(exclude={"path": True, "cases": {"__all__": {"path"}}})
+        stable = [page.path for page in self.evidence if not is_prerelease(next(iter(page.cells)))]
+        return f"evidence/{self.repro.name}/{digest(about, stable)[:12]}.html"
+
+    def link(self, place: Place) -> str:
+        if is_prerelease(place) and place in self.evidence_of:
+            return self.evidence_of[place].path
+        return f"{self.snapshot}?{query(place, self.past.table.matrix)}"
+
+    def _pages(self, track: Track) -> list[Evidence]:
+        table, cases = self.past.table, self.repro.cases.values()
+        stored = {place: cells for place in table.places(*track) if (cells := self._cells(place))}
+        scripts = [(case.name, case.role, case.script_hash) for case in cases]
+        pages = []
+        for ending, run in alike(stored, lambda p: (is_prerelease(p), *map(_ending, stored[p]))):
+            cells = {place: stored[place] for place in run}
+            installs = [_identity(track, place, cells[place]) for place in run]
+            name = f"{'-'.join(track)}-{digest(scripts, ending, installs)[:12]}"
+            pages.append(Evidence(f"evidence/{self.repro.name}/{name}.html", track, cells))
+        return pages
+
+    def _cells(self, place: Place) -> list[Cell]:
+        found = (self.past.table.get(self.repro, case, place) for case in self.repro.cases.values())
+        return [cell for cell in found if cell and cell.state != "not-applicable"]
+
+
+def _ending(cell: Cell) -> tuple[object, ...]:
+    marks = (cell.expected is False, cell.local, *(other.label for other in cell.beside))
+    return (cell.observation.case, cell.state, cell.label, *marks)
+
+
+def _identity(track: Track, place: Place, cells: list[Cell]) -> object:
+    """Today's day and a nightly's number move every week, and are left out."""
+    if is_prerelease(place):
+        return version_key(place.tensorflow).base_version
+    items = [cell.observation for cell in cells]
+    if track[0] == "today":
+        return place.tensorflow, [item.environment and item.environment.keras for item in items]
+    return slug(place), [(i.backend, i.environment and i.environment.id) for i in items]
 
 
 def permalink(suite: Suite, past: History, place: Place) -> str:
-    """The address, under the site's root, that a comment links to."""
-    query = f"?tf={place.tensorflow}" + "&device=gpu" * (place.device == "gpu")
-    return f"{past.repro.name}/index.html{query}"
+    """The address, under the site's root, that a comment links to.
 
-
-class Edition:
-    """One table as the site shows it: scrubbed, and with the address of each page."""
-
-    def __init__(self, suite: Suite, observations: Iterable[Observation]) -> None:
-        catalog = suite.catalog
-        items = [
-            evidence.public(repro, item)
-            for item in observations
-            if (repro := catalog.get(item.repro or ""))
-            and item.case in repro.cases
-            and not item.variant
-        ]
-        self.table = Table(catalog, suite.matrix, items)
-        self._snapshots: dict[Repro, str] = {}
-
-    def cells(self, repro: Repro, version: str, device: Device) -> list[Cell]:
-        found = (self.table.get(repro, case, version, device) for case in repro.cases.values())
-        return [cell for cell in found if cell]
-
-    @cached_property
-    def evidence(self) -> dict[Repro, dict[tuple[str, Device], str]]:
-        """For each repro, the page of each release and device that has anything to show."""
-        places = [
-            (version, device) for device in DEVICES for version in self.table.versions(device)
-        ]
-        return {
-            repro: {
-                (
-                    version,
-                    device,
-                ): f"evidence/{repro.name}/{version}-{device}-{self._name(repro, cells)}.html"
-                for version, device in places
-                if (cells := self.cells(repro, version, device))
-                and any(cell.state != "not-applicable" for cell in cells)
-            }
-            for repro in self.table.catalog.values()
-        }
-
-    def _name(self, repro: Repro, cells: list[Cell]) -> str:
-        """Dates, logs and the numbers in messages vary from run to run, and are left out."""
-        parts: list[object] = [
-            (case.name, case.role, case.script_hash) for case in repro.cases.values()
-        ]
-        for cell in cells:
-            item = cell.observation
-            parts += [grid.word(self.table, cell), re.sub(r"\d+", "0", item.result.message)]
-            parts += [
-                item.case,
-                item.script,
-                item.backend,
-                item.environment and item.environment.id,
-            ]
-        return digest(*parts)[:12]
-
-    def snapshot(self, repro: Repro) -> str:
-        """The repro's page as this edition has it."""
-        if repro not in self._snapshots:
-            cases = [
-                replace(case, path=repro.path.relative_to(repro.path))
-                for case in repro.cases.values()
-            ]
-            about = (repro.title, repro.kind, repro.cause, repro.issues, repro.symptoms, cases)
-            name = digest(about, list(self.evidence[repro].values()))[:12]
-            self._snapshots[repro] = f"evidence/{repro.name}/{name}.html"
-        return self._snapshots[repro]
-
-    def outcomes(self, repro: Repro) -> dict[str, str]:
-        """What ran, as `case release device`, and how it ended."""
-        return {
-            f"{cell.observation.case} {version} {device}": cell.label
-            if cell.settled
-            else cell.state
-            for version, device in self.evidence[repro]
-            for cell in self.cells(repro, version, device)
-            if cell.state not in ("not-run", "not-applicable")
-        }
+    Every site has the pages of the committed results, so those are used where they say the same.
+    """
+    if not all(cell.observation.published for cell in past.table.cells):
+        table = suite.table_of(suite.published.read(repros=[past.repro.name]))
+        committed = History(table, past.repro)
+        if all(committed.at(a.place).behaviour == a.behaviour for a in past.everywhere()):
+            return Record(committed).link(place)
+        reporter.note("the link works once `tfrepro site` has published these same results")
+    return Record(past).link(place)

@@ -10,10 +10,10 @@
 {% for run in runs[:50] %}
 <entry>
 <id>urn:tfrepro:run:{{ run.id }}</id>
-<title>Run {{ run.id }}: {{ run.changes|length or "no" }} change{{ "" if run.changes|length == 1 else "s" }}</title>
+<title>{{ run.time[:10] }}: {{ run.summary }}</title>
 <updated>{{ run.time }}</updated>
 <link href="{{ base_url }}runs/{{ run.id }}/index.html"/>
-<content type="html">{{ changes(run, base_url)|forceescape }}</content>
+<content type="html">{{ changes(run, edition.table.catalog, base_url)|forceescape }}</content>
 </entry>
 {% endfor %}
 </feed>
