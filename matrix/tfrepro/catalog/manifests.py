@@ -187,6 +187,8 @@ def _check_roles(raw_cases: dict[str, Any], draft: bool, problems: Problems) -> 
                 close = ", ".join(nearest(str(target), triggers)) or "none"
                 what = f"no trigger is named {target!r}; nearest: {close}"
                 problems.add(f"cases.{name}.fixes", what)
+        if raw.get("patterns") and raw.get("role") != "trigger":
+            problems.add(f"cases.{name}.patterns", "only a trigger has patterns")
         if raw.get("role") == "workaround":
             fixed += fixes
             if not raw.get("fixes"):

@@ -15,7 +15,7 @@ from tfrepro.util.text import digest
 
 MOST_BYTES = 2_000_000_000
 MOST_FILES = 200_000
-_LITTER = {
+LITTER = {
     *(".git", ".hg", ".svn", ".tox", ".nox", ".DS_Store", ".ipynb_checkpoints", "node_modules"),
     *("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"),
 }
@@ -103,7 +103,7 @@ def _walk(name: str, path: Path, above: tuple[object, ...] = ()) -> Iterator[Ent
     if is_folder or stat.S_ISREG(status.st_mode):
         yield name, path, status
     for child in children:
-        if child not in _LITTER:
+        if child not in LITTER:
             yield from _walk(f"{name}/{child}".removeprefix("./"), path / child, (*above, identity))
 
 

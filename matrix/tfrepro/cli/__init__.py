@@ -5,7 +5,7 @@ folders below, and prints what comes back. Errors become a message and an exit c
 """
 
 import gc
-import importlib.util
+import importlib
 import io
 import os
 import signal
@@ -70,7 +70,7 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in filter(lambda n: importlib.util.find_spec(f"tfrepro.cli.{COMMANDS[n]}"), names):
+    for name in names:
         module = importlib.import_module(f"tfrepro.cli.{COMMANDS[name]}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)

@@ -219,9 +219,9 @@ def _standing(index: Index, name: str, bit: int) -> int:
 
 
 def _spellings(index: Index, question: Question, old: Found, bit: int) -> Iterator[Suggestion]:
-    """Only for a name that never existed, which may be a slip."""
+    """For a name that never existed, which may be a slip, and for a member, which cannot move."""
     parent, _, last = question.name.rpartition(".")
-    if old.exists:
+    if old.exists and not index.classes(index.name(parent)):
         return
     siblings = {name for scope in index.bases(index.name(parent)) for name in index.scope(scope)}
     for name in difflib.get_close_matches(last, siblings, _LIMIT, 0.85):

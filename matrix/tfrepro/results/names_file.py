@@ -43,6 +43,12 @@ class Walked:
     def place(self) -> Place:
         return Place(self.tensorflow, as_of=self.as_of, keras=self.keras * (self.series == "keras"))
 
+    @property
+    def flags(self) -> str:
+        """Chooses it for `check`."""
+        more = {"keras": f" --keras {self.keras}", "today": " --deps today"}
+        return f"--tf {self.tensorflow}{more.get(self.series, '')}"
+
     def __str__(self) -> str:
         with_keras = self.keras.startswith("3") and f" with Keras {self.keras}"
         return f"{self.tensorflow}{with_keras or ''}"

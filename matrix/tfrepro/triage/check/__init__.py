@@ -1,0 +1,6 @@
+"""`tfrepro check`: what in a project's code fails at a place, found without running any of it.
+
+`sources` parses the files. `statements` and `expressions` follow what each variable holds, and list
+the uses of TensorFlow, whatever the place. `missing` asks the index of names about those, and
+`patterns` the catalog. `operation` joins them.
+"""
