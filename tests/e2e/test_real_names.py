@@ -97,4 +97,4 @@ def test_500_random_names_agree_with_the_interpreter(real, tmp_path, release):
     (script := tmp_path / "ask.py").write_text(f"CLAIMS = {list(claims.values())}\n{ASK}")
     ran = real("run", script, "--tf", release, "--fresh", "--timeout", "800", "--json")
     (cell,) = ran.json["results"]
-    assert cell["outcome"] == "ok", cell["message"]
+    assert cell["outcome"] == "ok", str(cell)

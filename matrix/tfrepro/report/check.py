@@ -108,7 +108,7 @@ def _fixes(finding: Finding) -> list[str]:
     repro, failure = cause.answer.repro, cause.failure
     found = [
         case.summary
-        + (f" Write `{case.change.after}`." if case.change else "")
+        + (f" As in `{one_line(case.change.after, 200)}`." if case.change else "")
         + f" ({repro.name}/{case.name}, verified there)"
         for case in failure.workarounds
     ]

@@ -79,7 +79,7 @@ def lines(told: NameAnswer, failed: bool = False) -> Iterator[str]:
         yield _field(
             "no import", f"{where(axis, mask)}: an attribute, which `import` does not find"
         )
-    if mask := told.importable & ~told.attribute:
+    if mask := told.import_only:
         yield _field("import only", f"{where(axis, mask)}: no attribute until it is imported")
     if told.yours:
         yield _field("yours", f"{told.yours}: {_state(told, told.yours, failed)}")

@@ -129,9 +129,18 @@ class Index:
     def _attribute(self, name: str) -> Found:
         """A dotted name as a chain of attributes, after `import tensorflow` and `import keras`."""
         parent, _, last = name.rpartition(".")
-        if parent:
-            return self.member(self.attribute(parent), last)
-        return self._own(ROOT, last, self.axis.all)
+        if not parent:
+            return self._own(ROOT, last, self.axis.all)
+        found = self.member(self.attribute(parent), last)
+        # A private submodule is an attribute only once something has imported it, as the walk did.
+        unsure = self.imported(name).exists & self._implementation(name)
+        return Found({h: m & ~unsure for h, m in found.homes.items() if m & ~unsure}, found.absent)
+
+    def _implementation(self, name: str) -> int:
+        """Where a name is outside the API. Until Keras had `keras.src`, all of `keras` was."""
+        if standing(name) == PRIVATE:
+            return self.axis.all
+        return self.imported("keras.src").absent if name.startswith("keras.") else 0
 
     def _imported(self, name: str) -> Found:
         """A dotted name as `import` finds it."""

@@ -44,6 +44,7 @@ class NameAnswer:
     absent: int
     importable: int = 0
     attribute: int = 0
+    import_only: int = 0
     swallowed: int = 0
     """Where a keyword is not named, and goes to `**kwargs`."""
     install: str = ""
@@ -92,12 +93,14 @@ def answer(
     """Of the walked places that fit the reader's install, one without the name is taken first."""
     found, bits = find(index, question), index.axis.bits
     is_keyword = question.use == "keyword"
+    importable = 0 if is_keyword else index.imported(question.name).exists
     told = NameAnswer(
         question=question,
         axis=index.axis,
         exists=found.exists,
         absent=found.absent,
-        importable=0 if is_keyword else index.imported(question.name).exists,
+        importable=importable,
+        import_only=importable & index.attribute(question.name).absent,
         attribute=0 if is_keyword else index.attribute(question.name).exists,
         swallowed=is_keyword
         and index.accepts(index.name(question.name), question.keyword).swallowed,
@@ -137,6 +140,7 @@ def instead(index: Index, question: Question, bit: int) -> tuple[Suggestion, ...
     old = index.name(question.name)
     twin = _twin(question.name)
     same = old.either(index.name(twin)) if twin else old
+    was_module = old.exists and not old.exists & ~index.imported(question.name).exists
     ranked = []
     for name in _candidates(index, question, same, twin):
         found = (index.imported if question.use == "import" else index.name)(name)
@@ -146,6 +150,8 @@ def instead(index: Index, question: Question, bit: int) -> tuple[Suggestion, ...
         evidence: Evidence = "compat-twin" if name == twin else "namesake"
         if name != twin and any(mask & same.homes.get(h, 0) for h, mask in found.homes.items()):
             evidence = "same-object"
+        elif evidence == "namesake" and was_module and not index.imported(name).exists:
+            continue
         deprecated = bool(index.deprecated(found) & bit)
         if evidence != "namesake" or rank < 3 or _moved_into_src(question.name, name):
             home = next(home for home, mask in found.homes.items() if mask & bit)

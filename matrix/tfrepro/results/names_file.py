@@ -5,8 +5,10 @@ which is a bit mask in memory and a list of ranges in the file.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from itertools import groupby
 
 from tfrepro.model.places import SERIES, Place, Series, version_key
@@ -114,7 +116,7 @@ class File:
         head, _, body = text.partition("\n\n")
         if not text.startswith(_HEAD):
             raise _damaged("it is not in format 1")
-        self._body = f"\n{body}\n"
+        self._body = f"\n{body.rstrip()}\n"
         self.axis = Axis(map(self._walked, head.split("\n")[1:]))
 
     @staticmethod
@@ -125,22 +127,29 @@ class File:
             raise _damaged(f"{line!r} is not a place")
         return Walked(series, fields[1], fields[2], fields[3], fields[4], fields[5] == "imports")
 
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each scope's line starts, and where the last one ends."""
+        return [found.end() for found in _SCOPE_END.finditer(self._body)]
+
+    def _scope_at(self, start: int) -> str:
+        return self._body[start : self._body.find("\n", start)]
+
     def scope(self, scope: str) -> Iterator[tuple[Fact, int]]:
-        if (start := self._body.find(f"\n{scope}\n")) >= 0:
-            end = _SCOPE_END.search(self._body, start + 1)
-            yield from self._parse(self._body[start + 1 : end.start() if end else None])
+        starts = self._starts
+        number = bisect_left(starts, scope, hi=len(starts) - 1, key=self._scope_at)
+        if number < len(starts) - 1 and self._scope_at(starts[number]) == scope:
+            yield from self._parse(self._body[starts[number] : starts[number + 1]])
 
     def facts(self) -> Iterator[tuple[Fact, int]]:
         return self._parse(self._body)
 
     def mentioning(self, word: str) -> set[str]:
         """The scopes that have the word, as a name or as the object that an alias leads to."""
-        scopes = set()
-        for found in re.finditer(rf" {re.escape(word)}(?=[ :\n])", self._body):
-            end = start = found.start()
-            while self._body[start] != "\n" or self._body[start + 1] == " ":
-                end, start = start, self._body.rfind("\n", 0, start)
-            scopes.add(self._body[start + 1 : end])
+        scopes, at = set(), 0
+        while (at := self._body.find(f" {word}", at + 1)) > 0:
+            if self._body[at + len(word) + 1] in " :\n":
+                scopes.add(self._scope_at(self._starts[bisect_left(self._starts, at) - 1]))
         return scopes
 
     def _parse(self, text: str) -> Iterator[tuple[Fact, int]]:

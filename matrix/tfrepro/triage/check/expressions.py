@@ -5,13 +5,16 @@ import builtins
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from tfrepro.triage.check.library import Library, is_symbolic
 from tfrepro.triage.check.values import (
     EVERY_KIND,
+    FOREIGN,
     MODEL,
+    PROBE,
+    UNSET,
     Call,
     Class,
     Constant,
@@ -43,6 +46,11 @@ _PROBES = {"hasattr", "dir", "importlib.util.find_spec", "inspect.signature"}
 _PATHS = {"str", "os.fspath", "os.path.join", "os.path.abspath", "os.path.expanduser"}
 _PATHS |= {"pathlib.Path", "pathlib.PurePath"}
 _LAST_PLACEHOLDER = re.compile(r"(?s).*%(?:\(\w*\))?[-#0 +*.\d]*[a-zA-Z%]")
+
+
+@cache
+def _is_version(name: str) -> bool:
+    return bool(_VERSION_LIKE.search(name))
 
 
 class Expressions(ABC):
@@ -105,11 +113,11 @@ class Expressions(ABC):
 
     def _name(self, node: ast.Name) -> Value:
         name, scope = node.id, self.scope
-        while (value := scope.names.get(name, Mark.UNSET)) is Mark.UNSET and scope.parent:
+        while (value := scope.names.get(name, UNSET)) is UNSET and scope.parent:
             scope = scope.parent
-        if value is Mark.UNSET:
+        if value is UNSET:
             value = _BUILTINS.get(name) or self._starred(node)
-        if value is Mark.PROBE or (not isinstance(value, Instance) and _VERSION_LIKE.search(name)):
+        if value is PROBE or (_is_version(name) and not isinstance(value, Instance)):
             self.probes += 1
         return value
 
@@ -118,7 +126,7 @@ class Expressions(ABC):
         stars, index, found = self.top.stars[::-1], self.library.index, []
         for star in stars:
             if isinstance(star, Module):
-                if (value := self.exported(star, node.id)) is not Mark.UNSET:
+                if (value := self.exported(star, node.id)) is not UNSET:
                     return value
             elif star.is_ours and index.name(path := f"{star.path}.{node.id}").exists:
                 found.append((star.path, path))
@@ -139,7 +147,7 @@ class Expressions(ABC):
         label = source.id if isinstance(source, ast.Name) else ""
         if label == "self" and (key := f"self.{chain[-1].attr}") in self.scope.names:
             value, label = self.scope.names[key], chain.pop().attr
-            value = None if value is Mark.UNSET else value
+            value = None if value is UNSET else value
         while chain:
             if isinstance(value, Name):
                 return self._dotted(value, [step.attr for step in reversed(chain)], node)
@@ -150,7 +158,7 @@ class Expressions(ABC):
         return value
 
     def _dotted(self, start: Name, parts: list[str], node: ast.expr) -> Value:
-        if any(map(_VERSION_LIKE.search, parts)):
+        if any(map(_is_version, parts)):
             self.probes += 1
         if start.path.count(".") + len(parts) > _LONGEST_NAME:
             return None
@@ -163,8 +171,8 @@ class Expressions(ABC):
         name, value = node.attr, None
         if isinstance(owner, Module):
             found = self.exported(owner, name)
-            self.probes += found is Mark.PROBE
-            return None if found is Mark.UNSET else found
+            self.probes += found is PROBE
+            return None if found is UNSET else found
         own = owner.own if isinstance(owner, Instance) else owner
         if isinstance(own, Class) and (cls := own.defining(name)):
             return self._own_attribute(cls, name)
@@ -176,16 +184,16 @@ class Expressions(ABC):
                 site = self.site(node, node.end_lineno or 0)
                 self.uses.append(Use(value, site, is_called=is_called))
             return value
-        return Mark.FOREIGN if owner is Mark.FOREIGN or isinstance(owner, Items) else None
+        return FOREIGN if owner is FOREIGN or isinstance(owner, Items) else None
 
     def _own_attribute(self, cls: Class, name: str) -> Value:
         setters = cls.setters.get(name, ())
         for setter in setters:
             self.result(setter)
         value = cls.attributes.get(name)
-        self.probes += value is Mark.PROBE
+        self.probes += value is PROBE
         settled = all(setter.done or setter is self.function for setter in setters)
-        return value if settled or value is Mark.FOREIGN else doubted(value)
+        return value if settled or value is FOREIGN else doubted(value)
 
     def _call(self, node: ast.Call) -> Value:
         function = node.func
@@ -211,7 +219,7 @@ class Expressions(ABC):
             callee = Name(own.base)
         if isinstance(callee, Member) and callee.name == "__init__":
             callee = Name(callee.owner.cls, callee.owner.sure)
-        if not isinstance(callee, Name | Member):
+        if not isinstance(callee, (Name, Member)):
             return self._other_call(callee, positional)
         site = self.site(node, function.end_lineno or 0)
         call = Call(callee, positional, keywords, lines, has_more, site)
@@ -227,7 +235,7 @@ class Expressions(ABC):
         match callee:
             case Function():
                 result = self.result(callee)
-                self.probes += result is Mark.PROBE
+                self.probes += result is PROBE
                 return result
             case Instance():
                 return self.library.applied(callee, positional)
@@ -245,7 +253,7 @@ class Expressions(ABC):
             return joined(Constant("/", False), given[-1]) if given[1:] else ending(given[0], True)
         elif path == "super" and self.function and (cls := self.function.owner):
             return Instance(cls.base, cls.parent, sure=cls.sure)
-        return Mark.FOREIGN if "." in path else None
+        return FOREIGN if "." in path else None
 
     def _f_string(self, node: ast.JoinedStr) -> Value:
         text: Value = Constant("")
@@ -295,7 +303,7 @@ class Expressions(ABC):
     def _subscript(self, node: ast.Subscript) -> Value:
         whole = self.value(node.value)
         self.value(node.slice)
-        return whole if whole is Mark.FOREIGN or is_symbolic(whole) else None
+        return whole if whole is FOREIGN or is_symbolic(whole) else None
 
     def _items(self, node: ast.List | ast.Tuple) -> Value:
         return Items(tuple([self.value(item) for item in node.elts]))

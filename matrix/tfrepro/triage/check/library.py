@@ -6,12 +6,14 @@ from functools import lru_cache
 
 from tfrepro.results.names import Index
 from tfrepro.triage.check.values import (
+    FOREIGN,
     MODEL,
+    PROBE,
+    UNSET,
     Call,
     Constant,
     Instance,
     Items,
-    Mark,
     Member,
     Name,
     Value,
@@ -29,13 +31,14 @@ _GIVES_DATASET = re.compile(
     r"from_\w+|range|zip|list_files|(padded_|un)?batch|(flat_)?map|cache|concatenate|enumerate"
     r"|filter|interleave|prefetch|repeat|shard|shuffle|skip|take|with_options"
 )
-_NOTHING = (Mark.UNSET, Constant(None))
+_NOTHING = (UNSET, Constant(None))
 
 
 class Library:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.is_class = lru_cache(None)(self._is_class)
+        self._class_given = lru_cache(None)(self._class_given_uncached)
         self.extends = lru_cache(None)(self._extends)
 
     def _is_class(self, name: str) -> bool:
@@ -51,16 +54,18 @@ class Library:
             owner = callee.owner
             keeps = _GIVES_DATASET.fullmatch(callee.name) and self.extends(owner.cls, _DATASET)
             return replace(owner, made_by=call, exact=False, own=None) if keeps else None
-        parent, _, last = callee.path.rpartition(".")
-        if self.is_class(callee.path):
-            return Instance(callee.path, made_by=call, exact=True, sure=callee.sure)
-        if _GIVES_MODEL.search(callee.path):
-            return Instance(parent[: parent.index("keras")] + "keras.Model", sure=callee.sure)
-        if _GIVES_INPUT.search(callee.path):
-            return Instance("", made_by=call, sure=callee.sure)
+        cls = self._class_given(callee.path)
+        return None if cls is None else Instance(cls, None, call, cls == callee.path, callee.sure)
+
+    def _class_given_uncached(self, function: str) -> str | None:
+        parent, _, last = function.rpartition(".")
+        if self.is_class(function):
+            return function
+        if _GIVES_MODEL.search(function):
+            return parent[: parent.index("keras")] + "keras.Model"
         if _GIVES_DATASET.fullmatch(last) and self.extends(parent, _DATASET):
-            return Instance(parent, made_by=call, sure=callee.sure)
-        return None
+            return parent
+        return "" if _GIVES_INPUT.search(function) else None
 
     def applied(self, layer: Instance, arguments: list[Value]) -> Value:
         """A layer that is given what came from `Input` gives the same kind of thing."""
@@ -71,7 +76,7 @@ class Library:
     def either(self, one: Value, other: Value) -> Value:
         """The value after two branches. Where they disagree, ours is kept as a guess."""
         if one == other or other in _NOTHING:
-            return other if one is Mark.UNSET else one
+            return other if one is UNSET else one
         if one in _NOTHING:
             return other
         if isinstance(one, Instance) and isinstance(other, Instance) and one.own is other.own:
@@ -81,12 +86,12 @@ class Library:
                 return Instance(one.cls, one.own, made_by, one.exact and other.exact, sure)
             if self.extends(one.cls, MODEL) and self.extends(other.cls, MODEL):
                 return Instance(MODEL, sure=sure)
-        if Mark.PROBE in (one, other):
-            return Mark.PROBE
+        if PROBE in (one, other):
+            return PROBE
         for value in (one, other):
             if isinstance(value, Instance) or (isinstance(value, Name) and value.is_ours):
                 return doubted(value)
-        return Mark.FOREIGN if Mark.FOREIGN in (one, other) else doubted(one)
+        return FOREIGN if FOREIGN in (one, other) else doubted(one)
 
 
 def is_symbolic(value: Value) -> bool:

@@ -10,7 +10,7 @@ from tfrepro.triage.check import sources
 from tfrepro.triage.check.library import Library
 from tfrepro.triage.check.sources import Source
 from tfrepro.triage.check.statements import Reader
-from tfrepro.triage.check.values import Mark, Module, Name, Scope, Value
+from tfrepro.triage.check.values import UNSET, Module, Name, Scope, Value
 
 _DEEPEST_IMPORT = 12
 
@@ -57,15 +57,15 @@ class Project:
         seen.add(module)
         if (file := self.file_of(module.stem)) and self._depth < _DEEPEST_IMPORT:
             scope = self.read(os.path.realpath(file))
-            if (value := scope.names.get(name, Mark.UNSET)) is not Mark.UNSET:
+            if (value := scope.names.get(name, UNSET)) is not UNSET:
                 return value
             for star in reversed(scope.stars):
                 if isinstance(star, Name):
                     if star.is_ours and self.library.index.name(f"{star.path}.{name}").exists:
                         return Name(f"{star.path}.{name}")
-                elif star not in seen and (value := self.exported(star, name, seen)) != Mark.UNSET:
+                elif star not in seen and (value := self.exported(star, name, seen)) != UNSET:
                     return value
-        return Module(inner) if self.file_of(inner) or self.is_folder(inner) else Mark.UNSET
+        return Module(inner) if self.file_of(inner) or self.is_folder(inner) else UNSET
 
 
 class _Neighbours:

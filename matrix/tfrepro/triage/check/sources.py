@@ -132,7 +132,7 @@ def _text(path: Path) -> str:
 def _sets_legacy_keras(body: list[ast.stmt]) -> bool:
     """Whether the variable's name is followed by a true value, as in an assignment to it."""
     for node in ast.walk(ast.Module(body, [])):
-        if isinstance(node, ast.Assign | ast.Expr):
+        if isinstance(node, (ast.Assign, ast.Expr)):
             words = {str(n.value).lower() for n in ast.walk(node) if isinstance(n, ast.Constant)}
             if "tf_use_legacy_keras" in words and words & {"1", "true"}:
                 return True

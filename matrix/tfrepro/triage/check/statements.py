@@ -10,6 +10,9 @@ from tfrepro.triage.check.expressions import Expressions, parameters
 from tfrepro.triage.check.library import Library
 from tfrepro.triage.check.values import (
     EVERY_KIND,
+    FOREIGN,
+    PROBE,
+    UNSET,
     Class,
     Constant,
     Function,
@@ -112,7 +115,7 @@ class Reader(Expressions):
             for name, value in branch.items():
                 values.setdefault(name, []).append(value)
         for name, some in values.items():
-            some += [names.get(name, Mark.UNSET)] * (len(some) < len(branches))
+            some += [names.get(name, UNSET)] * (len(some) < len(branches))
             self.scope.bind(name, reduce(self.library.either, some))
 
     def _if(self, node: ast.If) -> None:
@@ -144,7 +147,7 @@ class Reader(Expressions):
         if not isinstance(node, ast.While):
             items = source.values if isinstance(source, Items) and not source.is_dict else ()
             item = reduce(self.library.either, items) if items else None
-            self.assign(node.target, source if source is Mark.FOREIGN else item)
+            self.assign(node.target, source if source is FOREIGN else item)
         self._join([*self._branch(node.body, self.guard), {}])
         self._block(node.orelse, self.guard)
 
@@ -155,7 +158,7 @@ class Reader(Expressions):
             if isinstance(manager, ast.Call) and _last_word(manager.func) in _EXPECTING:
                 guard = _catching(guard, manager.args, node.body)
             if item.optional_vars:
-                self.assign(item.optional_vars, value if value is Mark.FOREIGN else None)
+                self.assign(item.optional_vars, value if value is FOREIGN else None)
         self._block(node.body, guard)
 
     def _try(self, node: ast.Try) -> None:
@@ -165,7 +168,7 @@ class Reader(Expressions):
         branches = list(tried)
         for handler in node.handlers:
             if handler.name:
-                self.scope.bind(handler.name, Mark.FOREIGN)
+                self.scope.bind(handler.name, FOREIGN)
             is_fallback = _catching(Guard(), [handler.type], ()).expected
             branches += self._branch(
                 handler.body, self.guard.widened(EVERY_KIND if is_fallback else frozenset())
@@ -173,7 +176,7 @@ class Reader(Expressions):
         self._join(branches)
         for name in (name for branch in branches for name in branch if guard.expected):
             if isinstance(flag := self.scope.names[name], Constant) and type(flag.value) is bool:
-                self.scope.bind(name, Mark.PROBE)  # as in HAS_CONTRIB = False
+                self.scope.bind(name, PROBE)  # as in HAS_CONTRIB = False
         self._block(node.orelse, self.guard.widened(frozenset(), guard == self.guard))
         self._block(node.finalbody, self.guard)
 
@@ -199,7 +202,7 @@ class Reader(Expressions):
         for alias in node.names:
             value: Value = None
             if alias.name == "*":
-                self.top.stars.append(source if isinstance(source, Name | Module) else Name(""))
+                self.top.stars.append(source if isinstance(source, (Name, Module)) else Name(""))
                 continue
             if isinstance(source, Module):
                 value = self.exported(source, alias.name)
@@ -209,14 +212,14 @@ class Reader(Expressions):
                 self._lazy_annotations |= value.path == "__future__.annotations"
                 if value.is_ours and "import" not in self.guard.expected:
                     self.uses.append(Use(value, self.site(alias), after=source.path))
-            self.scope.bind(alias.asname or alias.name, None if value is Mark.UNSET else value)
+            self.scope.bind(alias.asname or alias.name, None if value is UNSET else value)
 
     def _probing(self, node: ast.expr) -> Value:
         """A value that is worked out from the release's version counts as that version."""
         before = self.probes
         value = self.value(node)
         is_plain = not isinstance(value, Instance) and not isinstance(node, ast.IfExp)
-        return Mark.PROBE if self.probes > before and is_plain else value
+        return PROBE if self.probes > before and is_plain else value
 
     def _assignment(self, targets: list[ast.expr], node: ast.expr) -> None:
         value = self._probing(node)
@@ -231,7 +234,7 @@ class Reader(Expressions):
             case ast.Name(name):
                 self.scope.bind(name, value)
                 if name in self._globals and self.function:
-                    before = self.top.names.get(name, Mark.UNSET)
+                    before = self.top.names.get(name, UNSET)
                     self.top.names[name] = self.library.either(before, value)
             case ast.Tuple(parts) | ast.List(parts):
                 fits = isinstance(value, Items) and not value.is_dict
@@ -246,7 +249,7 @@ class Reader(Expressions):
             case ast.Attribute(ast.Name("self"), name) if self.function and self.function.owner:
                 self.scope.bind(f"self.{name}", value)
                 attributes = self.function.owner.attributes
-                attributes[name] = self.library.either(attributes.get(name, Mark.UNSET), value)
+                attributes[name] = self.library.either(attributes.get(name, UNSET), value)
             case ast.Attribute(source, name):
                 owner = self.value(source)
                 self.patched.add(f"{owner.path}.{name}" if isinstance(owner, Name) else name)
@@ -268,7 +271,7 @@ class Reader(Expressions):
             return Instance(cls.base, cls, sure=cls.sure)
         if isinstance(cls, Name) and cls.is_ours:
             return Instance(cls.path, sure=cls.sure) if self.library.is_class(cls.path) else None
-        return Mark.FOREIGN if isinstance(cls, Name) and cls.path != "typing.Any" else None
+        return FOREIGN if isinstance(cls, Name) and cls.path != "typing.Any" else None
 
     def _definition(self, node: ast.FunctionDef) -> None:
         decorators = [self.value(decorator) for decorator in node.decorator_list]
@@ -300,13 +303,13 @@ class Reader(Expressions):
             outer = self.scope, self.function, self._class, self._globals, self.ends, self.probes
             self.scope = Scope(function.scope, function.parameters)
             self.function, self._class, self._globals = function, None, set()
-            function.node, function.parameters, function.result = None, {}, Mark.UNSET
+            function.node, function.parameters, function.result = None, {}, UNSET
             self._depth += 1
             self._block(node.body, function.guard)
             self._depth -= 1
             function.done = True
             self.scope, self.function, self._class, self._globals, self.ends, self.probes = outer
-        return function.result if function.done and function.result is not Mark.UNSET else None
+        return function.result if function.done and function.result is not UNSET else None
 
     def _class_definition(self, node: ast.ClassDef) -> None:
         self._under(self.guard, (*node.decorator_list, *(k.value for k in node.keywords)))
@@ -348,8 +351,8 @@ def _assigned_to_self(body: _Block) -> Iterator[str]:
         if isinstance(node, ast.Attribute):
             if _last_word(node.value) == "self":
                 yield node.attr
-        elif isinstance(node, ast.AnnAssign | ast.AugAssign):
+        elif isinstance(node, (ast.AnnAssign, ast.AugAssign)):
             waiting.append(node.target)
-        elif not isinstance(node, ast.Expr | ast.ClassDef):
+        elif not isinstance(node, (ast.Expr, ast.ClassDef)):
             for part in ("targets", "elts", "body", "orelse", "handlers", "finalbody", "cases"):
                 waiting += getattr(node, part, ())

@@ -1,6 +1,7 @@
 """What an expression is known to be, and the uses of TensorFlow that a file makes.
 
 `None` is a value of which nothing is known. One that is not `sure` is only the likeliest.
+Values are never changed, but most are not declared frozen, which makes them slow to create.
 """
 
 import ast
@@ -11,6 +12,7 @@ from typing import Literal
 from tfrepro.results.names import ROOTS
 
 MODEL = "tensorflow.keras.Model"
+_UNDER_ROOTS = tuple(f"{root}." for root in ROOTS)
 
 
 class Mark(Enum):
@@ -19,7 +21,10 @@ class Mark(Enum):
     UNSET = "not assigned"
 
 
-@dataclass(frozen=True, slots=True)
+FOREIGN, PROBE, UNSET = Mark
+
+
+@dataclass(slots=True)
 class Name:
     """Something imported from outside the project, or built in, by its full dotted name."""
 
@@ -28,10 +33,10 @@ class Name:
 
     @property
     def is_ours(self) -> bool:
-        return self.path.partition(".")[0] in ROOTS
+        return self.path.startswith(_UNDER_ROOTS) or self.path in ROOTS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Constant:
     value: object
     whole: bool = True
@@ -39,7 +44,7 @@ class Constant:
     sure: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Items:
     """A list, a tuple, or the values of a dict."""
 
@@ -47,7 +52,7 @@ class Items:
     is_dict: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Instance:
     cls: str
     """Its class in TensorFlow or Keras, or the one that its own class extends. It may be empty."""
@@ -60,7 +65,7 @@ class Instance:
     """False where not even its variable's name suggests the class."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Member:
     owner: Instance
     name: str
@@ -118,7 +123,7 @@ class Scope:
 
     def bind(self, name: str, value: Value) -> None:
         if self.undo is not None and name not in self.undo:
-            self.undo[name] = self.names.get(name, Mark.UNSET)
+            self.undo[name] = self.names.get(name, UNSET)
         self.names[name] = value
 
 
@@ -139,7 +144,7 @@ class Guard:
 EVERY_KIND: frozenset[Kind] = frozenset(("import", "attribute", "call"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Site:
     line: int
     ends: tuple[int, ...]
@@ -147,7 +152,7 @@ class Site:
     sure: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Use:
     """A module that is imported, a name that is reached, or an instance's attribute."""
 
@@ -174,7 +179,7 @@ class Call:
 
 
 def doubted(value: Value) -> Value:
-    return replace(value, sure=False) if isinstance(value, Name | Constant | Instance) else None
+    return replace(value, sure=False) if isinstance(value, (Name, Constant, Instance)) else None
 
 
 def ending(value: Value, whole: bool = False) -> Value:
