@@ -61,6 +61,8 @@ def test_a_tensorflow_that_does_not_import_fixes_nothing(folder, changes):
     items = [observe(folder, "trigger", "2.1.1", NO_IMPORT), *as_expected(folder, ["2.1.2"])]
     text = changes("2.1.1,2.1.2", items)
     assert "does not import at the first place" in text and "fixed" not in text
+    (change,) = json.loads(changes("2.1.1,2.1.2", items, json=True))["changes"]
+    assert change["kind"] == "changes"
 
 
 @pytest.mark.parametrize("releases", ["2.2.0", "2.2.0,2.2.0", "all"])

@@ -28,6 +28,8 @@ def kind_of(before: Answer, after: Answer) -> Kind | None:
         return "unknown"
     if _outcomes(before) == _outcomes(after):
         return None
+    if "blocked" in statuses:  # another failure hides whether this one is there
+        return "changes"
     return "breaks" if before.status == "ok" else "fixed" if after.status == "ok" else "changes"
 
 

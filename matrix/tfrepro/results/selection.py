@@ -69,8 +69,10 @@ def two_places(table: Table, wanted: Filter) -> tuple[Place, Place]:
     if day == TODAY:
         day = next((place.as_of for place in table.places("today")), str(table.matrix.today or day))
     if keras:
-        measured = {place.keras: place for place in table.places("keras")}
-        places = [measured.get(k, Place(table.matrix.stable[-1], keras=k)) for k in keras]
+        known = {
+            place.keras: place for place in (*table.matrix.places("keras"), *table.places("keras"))
+        }
+        places = [known.get(k, Place(table.matrix.stable[-1], keras=k)) for k in keras]
         if versions:
             places = [
                 p if p.tensorflow == v else Place(v, keras=p.keras)
