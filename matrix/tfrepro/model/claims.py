@@ -208,13 +208,10 @@ class Repro(Failure):
 
     @property
     def needs_gpu(self) -> bool:
-        """Whether its triggers are expected to fail on a GPU, and never on a CPU."""
-        points = [point for case in self.with_role("trigger") for point in case.expect]
-        return {point.device for point in points if point.outcome != OK} == {"gpu"}
-
-    def not_covered(self, workaround: Case) -> list[Case]:
-        """The triggers that it does not claim to fix. At one place, an `Answer` knows better."""
-        return [case for case in self.with_role("trigger") if case.name not in workaround.fixes]
+        """Whether, from their last change points on, its triggers fail on a GPU and on no CPU."""
+        triggers = self.with_role("trigger")
+        last = {(case, point.device): point.outcome for case in triggers for point in case.expect}
+        return {device for (_, device), outcome in last.items() if outcome != OK} == {"gpu"}
 
     def with_role(self, role: Role) -> list[Case]:
         return [case for case in self.cases.values() if case.role == role]
