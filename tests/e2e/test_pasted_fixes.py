@@ -6,7 +6,7 @@ import pytest
 
 from support.project import ROOT
 from tfrepro.catalog.scripts import with_metadata
-from tfrepro.model.places import Place
+from tfrepro.model.places import Place, in_releases
 from tfrepro.results import suite
 from tfrepro.results.history import History
 
@@ -41,9 +41,9 @@ def scripts(repro, case):
 
 
 def release_for(past, case):
-    """One on which the workaround is verified, so that its trigger would fail unchanged."""
-    fitting = (version for version in RELEASES if case in past.at(Place(version)).workarounds())
-    return next(fitting, RELEASES[0] if past.repro.needs_gpu else None)
+    """One on which the workaround is verified, if any is, so that the change has an effect."""
+    fitting = [version for version in RELEASES if case in past.at(Place(version)).workarounds()]
+    return next(version for version in [*fitting, *RELEASES] if in_releases(case.releases, version))
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -51,10 +51,8 @@ def test_what_is_shown_works_as_copied(real, tmp_path, release):
     table = SUITE.table(ROOT / "matrix/results")
     for repro in SUITE.catalog.values():
         for case in repro.with_role("workaround"):
-            chosen = release_for(History(table, repro), case)
             for name, source in scripts(repro, case):
-                assert chosen, f"{case.path} is verified on none of {RELEASES}"
-                if chosen == release:
+                if release_for(History(table, repro), case) == release:
                     (tmp_path / f"{case.name}_{name}_{repro.name}.py").write_text(source)
     files = sorted(tmp_path.glob("*.py"))
     results = real("run", *files, "--tf", release, "--json").json["results"]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.project import ROOT
@@ -71,3 +73,26 @@ def test_a_miss_gives_the_nearest_entries_and_the_next_step():
     assert document(error)["nearest"][0] == "shuffle-split-overlap"
     assert "tfrepro new NAME --from FILE" in printed(error)
     assert document("KeyError: 1")["nearest"] == []
+
+
+def test_the_gpu_is_named_beside_the_cpu_and_differs_only_where_a_script_ended_otherwise():
+    # The Ray cases never ran on the GPU, and that is no difference.
+    text = printed(LENGTH, tensorflow="2.15.1")
+    assert re.search(r"The same on 2\.15\.1 with Keras 2\.15\.0, [^(]+ \(GPU: NVIDIA H100", text)
+    error = "RuntimeError: Physical devices cannot be modified after being initialized"
+    text = printed(error, tensorflow="2.22.0")
+    assert re.search(r"yours 2\.22\.0 [^(]+ \(GPU: NVIDIA H100 80GB HBM3\): crashes", text)
+    assert re.search(r"It differs on 2\.22\.0 [^(]+ \(CPU\): not affected", text)
+
+
+def test_the_readers_install_leads_and_the_other_one_follows():
+    error = "TypeError: Could not locate function 'mse'."
+    old = "2.16.2 with Keras 3.4.1, as installed on its release day, 2024-06-28 (CPU): crashes."
+    text = printed(error, tensorflow="2.16.2", keras="3.4.1")
+    assert f"yours {old}" in text and "verified on 2.16.2 with Keras 3.4.1" in text
+    assert "pip install tensorflow==" in text
+    (found,) = explained(error, tensorflow="2.16.2").found
+    today = found.past.alternatives(found.yours)[0]
+    text = printed(f"keras   {today.keras}\ntensorflow   2.16.2\n{error}")
+    assert f"yours 2.16.2 with Keras {today.keras}, as installed on {today.place.as_of}" in text
+    assert f"It differs on {old}" in text

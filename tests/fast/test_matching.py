@@ -1,8 +1,11 @@
 import html
 import json
+import re
 import textwrap
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from support.project import ROOT
 from tfrepro.catalog import matching
@@ -185,3 +188,23 @@ def test_exported_regexes_are_bounded_and_have_none_of_pythons_own_syntax(messag
     symptom = Symptom(name="s", grade="crash", type="KeyError", message=message)
     failure = Failure(schema=1, name="a", title="T", kind="bug", cause="C", symptoms={"s": symptom})
     assert json.loads(json.dumps(matching.export([failure])))["rules"][0]["message"] == exported
+
+
+ATOMS = [*"ab1 |()[]{}*+?^$.\\", r"\d", r"\x61", r"\.", "(?i)", "(?:", "[a|]", "{0,2}", r"\b"]
+
+
+@given(st.lists(st.sampled_from(ATOMS), min_size=1, max_size=7).map("".join), st.text("aAb1. "))
+@settings(max_examples=400)
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_the_shortcuts_refuse_and_find_what_compiling_every_regex_would(pattern, text):
+    try:
+        re.compile(pattern)
+    except re.error:
+        with pytest.raises(ValueError, match="not a valid regex"):
+            Symptom(name="s", grade="crash", type="KeyError", message=pattern)
+        return
+    symptom = Symptom(name="s", grade="crash", type="KeyError", message=pattern)
+    failure = Failure(schema=1, name="a", title="T", kind="bug", cause="C", symptoms={"s": symptom})
+    (rule,), squeezed = matching.rules([failure]), text.replace(" ", "")
+    if rule.message and re.search(rule.message, squeezed, re.ASCII):
+        assert list(matching.rules([failure], squeezed)) == [rule]

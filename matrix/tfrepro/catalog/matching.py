@@ -24,6 +24,7 @@ DOUBTS: dict[Doubt, str] = {
 
 _TOKEN = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|.)((?:[*+?]|\{\d*,?\d*\})[?+]?)?", re.DOTALL)
 _DROPPED = {" ", r"\ ", r"\s", r"\n", r"\t", "`", r"\`", "^", "$", r"\b", r"\A", r"\Z"}
+_CODED = re.compile(r"\\[\dxuUN]|^\(\?[a-zA-Z]+\)")  # there, a letter may not stand for itself
 _LONGEST_RUN = 500
 _SQUEEZED = r"[\s`]+|\\(?=[_*\[\]'<>()])"
 _GAP = r"[\s`\\]*"
@@ -73,10 +74,12 @@ class _Hit:
         return self.start < other.end and other.start < self.end
 
 
-def rules(failures: Iterable[Failure]) -> Iterator[Rule]:
+def rules(failures: Iterable[Failure], within: str | None = None) -> Iterator[Rule]:
+    """Compiling is the slow part, so `within` leaves out those that cannot match that text."""
     for failure in failures:
         for symptom in failure.symptoms.values():
-            if symptom.message or symptom.pasted:
+            patterns = filter(None, (symptom.message, symptom.pasted))
+            if any(within is None or _sure_words(pattern) in within for pattern in patterns):
                 yield Rule(
                     repro=failure.name,
                     symptom=symptom.name,
@@ -110,6 +113,18 @@ def _portable(pattern: str) -> str:
     return re.sub(r"(?s)^\(\?([ims]+)\)(.*)", r"(?\1:\2)", pattern)
 
 
+def _sure_words(pattern: str) -> str:
+    """The longest run of letters and digits that every match has, once it is squeezed."""
+    depth, kept = 0, []
+    for atom, repeat in _TOKEN.findall(_portable(pattern)):
+        depth += (atom == "(") - (atom == ")")
+        if atom == "|" and not depth:
+            return ""
+        if atom != " ":
+            kept.append(atom if atom.isalnum() and not repeat and not depth else " ")
+    return "" if _CODED.search(pattern) else max("".join(kept).split(" "), key=len)
+
+
 def _squeezed_regex(pattern: str) -> str:
     """Squeezed text is one long word, so each repeat gets a bound. That keeps a search linear."""
     parts = []
@@ -132,7 +147,8 @@ def find(failures: Iterable[Failure], text: str) -> list[Match]:
     known = {failure.name: failure for failure in failures}
     squeezed = re.sub(_SQUEEZED, "", text, flags=re.ASCII)
     names_one = bool(re.search(_ANY_EXCEPTION, squeezed))
-    hits = [hit for rule in rules(known.values()) if (hit := _hit(rule, squeezed, names_one))]
+    likely = rules(known.values(), squeezed)
+    hits = [hit for rule in likely if (hit := _hit(rule, squeezed, names_one))]
     decided = [hit for hit in hits if not hit.doubt]
     hits = [hit for hit in hits if not (hit.doubt and any(map(hit.overlaps, decided)))]
     rivals = {

@@ -8,18 +8,21 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache as remembered
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-from pathspec import GitIgnoreSpec
 
 from tfrepro.catalog.requirements import BUILDS
 from tfrepro.envs import cache, installers, interpreters, platforms
 from tfrepro.util import reporter, settings
 from tfrepro.util.errors import BadInput, CannotRun
 from tfrepro.util.text import digest
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_FILES, MAX_BYTES = 50_000, 1 << 30
 _DAY = 24 * 60 * 60
@@ -136,7 +139,7 @@ def _content(source: Path) -> str:
 def _sources(source: Path) -> list[Path]:
     """The files that count, or a refusal as soon as they pass a limit."""
     found, size = [], 0
-    never = [(source, GitIgnoreSpec.from_lines(_NEVER_SOURCE))]
+    never = [(source, _patterns(_NEVER_SOURCE))]
     for path in _walk(source, never, ()) if source.is_dir() else [source]:
         found.append(path)
         size += path.stat().st_size
@@ -148,8 +151,14 @@ def _sources(source: Path) -> list[Path]:
     return found
 
 
+def _patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # slow to load, and every command imports this module
+
+    return GitIgnoreSpec.from_lines(lines)
+
+
 def _walk(
-    folder: Path, ignored: list[tuple[Path, GitIgnoreSpec]], above: tuple[Path, ...]
+    folder: Path, ignored: list[tuple[Path, "GitIgnoreSpec"]], above: tuple[Path, ...]
 ) -> Iterator[Path]:
     """All but virtualenvs, the cache and what a .gitignore names. Links are followed."""
     real = folder.resolve()
@@ -158,7 +167,7 @@ def _walk(
         return
     with contextlib.suppress(OSError, ValueError):
         lines = (folder / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-        ignored = [*ignored, (folder, GitIgnoreSpec.from_lines(lines))]
+        ignored = [*ignored, (folder, _patterns(lines))]
     for path in sorted(folder.iterdir()):
         slash = "/" if path.is_dir() else ""
         verdicts = [

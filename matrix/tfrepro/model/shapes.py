@@ -14,6 +14,9 @@ T = TypeVar("T")
 SCHEMA = 1
 """Of manifests, the matrix, JSON output and the site's history."""
 
+_PIECES = r"(?:(?:[^\\()\[{*+?|^$]|\\[^\w]|\\[dsSwW])[*+?]?|\|)"
+_PLAINLY_VALID = re.compile(rf"(?:{_PIECES}|\({_PIECES}*\)\??)*")
+
 
 class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
@@ -30,6 +33,12 @@ def _checked(parse: Callable[[str], object], what: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _parse_regex(pattern: str) -> None:
+    """Compiling every symptom would be a tenth of `explain`'s time, and most are plain words."""
+    if not _PLAINLY_VALID.fullmatch(pattern):
+        re.compile(pattern)
+
+
 def _web_address(link: str) -> str:
     if not link.startswith(("https://", "http://")):
         raise ValueError(f"{link!r} is not an http(s) link")
@@ -39,7 +48,7 @@ def _web_address(link: str) -> str:
 Many = Annotated[tuple[T, ...], Field(strict=False)]
 Prose = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
 Link = Annotated[str, AfterValidator(_web_address)]
-Regex = Annotated[str, _checked(re.compile, "a valid regex")]
+Regex = Annotated[str, _checked(_parse_regex, "a valid regex")]
 Specifiers = Annotated[str, _checked(SpecifierSet, "a specifier set such as '>=2.3,<2.16'")]
 RequirementText = Annotated[str, _checked(Requirement, "a requirement such as 'h5py==3.1.0'")]
 VersionText = Annotated[str, _checked(Version, "a version such as '2.2.0'")]

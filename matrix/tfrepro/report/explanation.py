@@ -219,7 +219,7 @@ def _fixes(past: History, symptom: Symptom, yours: Answer | None) -> Iterator[st
         if finding.case.name in triggers and finding.no_workaround
     ]
     if not fixes:
-        where = yours.place.tensorflow if yours else "any measured release"
+        where = _short(yours) if yours else "any measured release"
         yield f"\n  No workaround is verified for this symptom on {where}."
     for name, reason in dict.fromkeys((f.case.name, f.no_workaround) for f in unfixed):
         yield field("no fix", f"{name}: {reason}")
@@ -230,8 +230,13 @@ def _fixes(past: History, symptom: Symptom, yours: Answer | None) -> Iterator[st
             yield from [field("because", myth.why)] * bool(myth.why)
 
 
+def _short(yours: Answer) -> str:
+    keras = f" with Keras {yours.keras}" if yours.keras else ""
+    return yours.place.tensorflow + keras + " on a GPU" * (yours.place.device == "gpu")
+
+
 def _workaround(past: History, case: Case, yours: Answer | None) -> Iterator[str]:
-    where = yours.place.tensorflow if yours else words.where(past.verified(case), past.table.matrix)
+    where = _short(yours) if yours else words.where(past.verified(case), past.table.matrix)
     heading = f"  Workaround {case.name}, verified on {where}"
     yield "\n" + textwrap.fill(heading, 100, subsequent_indent="  ")
     yield field("", case.summary)

@@ -137,7 +137,7 @@ def _section(past: History, tracks: list[Track]) -> list[str]:
     gpu = [
         f"On {words.install(answer, past.table.matrix)} it differs from the CPU."
         for answer in past.measured(history.GPU)
-        if answer.behaviour != past.at(Place(answer.place.tensorflow)).behaviour
+        if not answer.agrees_with(past.at(Place(answer.place.tensorflow)))
     ]
     return [
         f"## {repro.name}",

@@ -87,7 +87,7 @@ def differences(past: History, chosen: Answer) -> Iterator[str]:
     That is a GPU always, and other dependencies where they change the answer.
     """
     for other in past.alternatives(chosen):
-        same = other.behaviour == chosen.behaviour
+        same = other.agrees_with(chosen)
         if same and other.place.device == chosen.place.device:
             continue
         lead = "The same on" if same else "It differs on"

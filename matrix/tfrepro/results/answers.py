@@ -135,6 +135,11 @@ class Answer:
         blocked = {cell.label for cell in self.blocked}
         return (self.status, *failures, *sorted(blocked))
 
+    def agrees_with(self, other: "Answer") -> bool:
+        """Whether each script that ran at both places ended alike. Not running is no difference."""
+        theirs = {cell.case: cell.label for cell in other.cells}
+        return all(theirs.get(cell.case, cell.label) == cell.label for cell in self.cells)
+
     @property
     def command(self) -> str:
         """Measures it."""

@@ -21,7 +21,7 @@ _FIRST_WITH_KERAS_APART = "2.6.0"
 _MOST_NEAREST = 3
 _COMMON_WORDS = frozenset(
     re.findall(r"\w+", "the and for not has with that this when from was but are error object")
-)
+) | {"none", "cannot", "tensorflow", "keras"}
 
 
 def reader_of(suite: Suite, text: str, given: Reader) -> Reader:
@@ -90,4 +90,4 @@ def nearest(failures: Iterable[Failure], text: str) -> list[Failure]:
 
 
 def _words(*texts: str) -> set[str]:
-    return set(re.findall(r"[a-z_]{3,}", " ".join(texts).lower())) - _COMMON_WORDS - {"none"}
+    return set(re.findall(r"[a-z_]{3,}", " ".join(texts).lower())) - _COMMON_WORDS

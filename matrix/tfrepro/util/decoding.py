@@ -11,7 +11,7 @@ from tfrepro.util.errors import BadInput
 LIMIT = 50_000_000
 # What editors and shells save. With more to choose from, a few accents are often misread.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "koi8-r", "gb18030", "cp932"),
 )
 
