@@ -22,7 +22,18 @@ from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import digest, plural, printable
 
 _STATIC = Path(__file__).parent / "static"
+_PARTS = {
+    "css": "page signs tables controls grid answer",
+    "js": "dom address install picker copy match names search grid_keys grid front failure upgrade "
+    "start",
+}
 _clean = cache(scrub)
+
+
+def _joined(kind: str) -> str:
+    """One file, because a site that is opened from disk cannot import modules."""
+    paths = (_STATIC / f"{name}.{kind}" for name in _PARTS[kind].split())
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 @cache
@@ -97,13 +108,7 @@ class Site:
 
     def _use(self, edition: Edition) -> None:
         """Pages from here on are of this edition."""
-        assets = {
-            kind: self._asset(
-                f"site.{kind}",
-                "\n".join(p.read_text(encoding="utf-8") for p in sorted(_STATIC.glob(f"*.{kind}"))),
-            )
-            for kind in ("css", "js")
-        }
+        assets = {kind: self._asset(f"site.{kind}", _joined(kind)) for kind in _PARTS}
         shared = f"const SITE = {_json(choices.shared(edition))};\n"
         self._shared = {
             "assets": assets | {"installs": self._asset("installs.js", shared)},

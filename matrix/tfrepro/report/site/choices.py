@@ -141,7 +141,7 @@ def _markdown(found: Answer) -> str:
         for case in found.workarounds()[:1]
     ]
     parts += ["No workaround is verified."] * (bool(found.failures) and not parts)
-    parts += [f"Does not work: {md.prose(myth.case.summary)}" for myth in found.myths]
+    parts += [f"Does not work: {md.prose(f'{m.case.summary} {m.case.why}')}" for m in found.myths]
     return "\n\n".join(parts)
 
 
