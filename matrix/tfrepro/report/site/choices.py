@@ -99,11 +99,13 @@ class Choices:
         text, detail = Numbered[str](), Numbered[tuple[Any, ...]]()
         installs = zip(self.answers, self.edition.installs, strict=True)
         at = [detail(self._details(found, install.name, text)) for found, install in installs]
+        failing = self.past.newest_affected()
         return {
             "name": self.record.repro.name,
             "title": md.prose(self.record.repro.title),
             "snapshot": self.record.snapshot,
             "newest": query(views.headline(self.record).place, self.edition.matrix),
+            "failing": query(failing.place, self.edition.matrix) if failing else "",
             "row": self.row(text),
             "markdown": [text(_markdown(item.answer)) for item in self.told],
             "at": at,

@@ -48,10 +48,14 @@ function failurePage() {
     one("#upgrade p").textContent = `It passes on TensorFlow ${passes}.`;
   }
 
-  function drawWarning(wish, chosen) {
+  function drawWarning(wish, chosen, answer) {
     const patches = differingPatches(wish, answers);
     const differ = `The patches of ${wish.minor} differ here. This answer is for ${wish.tf}.`;
-    const unchosen = !chosen && "This is the newest measured install. Choose yours above.";
+    const unchosen = !chosen && ["This is the newest measured install. Choose yours above."];
+    const [failing] = fitting(readWish(new URLSearchParams(data.failing)));
+    if (unchosen && failing && !answer?.fails) {
+      unchosen.push(" The newest release that fails:", list([pointer(failing)]));
+    }
     one("#warning").classList.toggle("warning", chosen);
     fill(one("#warning"), unchosen, patches.length && [differ, list(patches.map(pointer))]);
   }
@@ -78,7 +82,7 @@ function failurePage() {
     const asked = { ...wish, tf: wish.tf || (install?.tf ?? "") };
     const verdict = `${wishName(asked)}: ${answer?.verdict ?? "not measured"}`;
     showWish(asked);
-    drawWarning(wish, chosen);
+    drawWarning(wish, chosen, answer);
     drawTold(answer, details);
     fill(one("#verdict"), sign(answer?.status ?? "not-run"), element("span", {}, verdict));
     one("#answer").dataset.status = answer?.status ?? "not-run";

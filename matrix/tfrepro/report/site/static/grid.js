@@ -42,7 +42,9 @@ function trackColumns(sections) {
         head: () => element("a", { href: `?${install.query}`, title: install.name }, name),
         cell: (row) => signCell(row, install, version(install)),
       });
-      if (installs.length === 1) return [single(installs[0], label.replace(/.*dev.*/, "nightly"))];
+      const kind = track.endsWith("gpu") && sections.length > 1 ? "beside" : "";
+      const name = label.includes("dev") ? "nightly" : label;
+      if (installs.length === 1) return [single(installs[0], name, kind)];
       const minor = {
         key: `${track} ${label}`,
         heading,
@@ -68,7 +70,10 @@ function installColumns(groups, yours) {
   return groups.flatMap((installs) => {
     if (!installs.length) return [];
     const [first] = installs;
-    const head = () => element("a", { href: `?${first.query}` }, first.name);
+    const packages = { today: "Today’s install", keras: `Keras ${first.keras}` }[first.series];
+    const label = first.device === "gpu" ? "GPU" : (packages ?? "Release day");
+    const head = () =>
+      element("a", { href: `?${first.query}` }, label, element("small", {}, first.name));
     const cell = (row) => {
       const install = measuredOn(row.answers, installs);
       const { status, verdict, detail } = row.answers[install.number];
