@@ -13,7 +13,7 @@ from tfrepro.triage.reduce.failure import Failure
 def ending(source):
     try:
         exec(source, {"__name__": "__main__", "print": lambda *_: None})
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return repr(error)
 
 
@@ -87,6 +87,17 @@ def test_no_trial_is_spent_twice_or_on_an_undefined_name():
         ("sum([1, len('ab'), 2 + 3, None, abs(4)])", "sum([None])\n"),
         ("d = {'a': 1, 'b': [], 'c': 3}\nset(d.values())", 'set({"b": []}.values())\n'),
         ("a = len('a')\nx = a\nx -= 1\n1 / x", 'x = len("a")\nx -= 1\n1 / x\n'),
+        ("class C:\n    size: str = 'x'\nc = C()\nint(c.size)", 'int("x")\n'),
+        ("c = {'size': 'x', 'n': 1}\nabs(c['n'])\nint(c['size'])", 'int("x")\n'),
+        (
+            "import argparse\np = argparse.ArgumentParser()\n"
+            "p.add_argument('-b', '--batch-size', default='x')\n"
+            "args = p.parse_args([])\nint(args.batch_size)",
+            'int("x")\n',
+        ),
+        ("a, b, c = abs(1), (abs(7), abs(0)), 3\ndivmod(*b) > a", "divmod(abs(7), abs(0))\n"),
+        ("import os\nint(os.path.join('x'))", 'int("x")\n'),
+        ("c = {'n': 1}\nassert c['n'] == 2", 'assert {"n": 1}["n"] == 2\n'),
         ("print(1)\nmissing(2)", "missing()\n"),
         ("abs(1)\nint('é\\n😀')  # é", 'int("é\\n😀")\n'),
     ],

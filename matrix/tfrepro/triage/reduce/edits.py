@@ -46,7 +46,8 @@ def passes(tree: ast.Module) -> list[Pass]:
     longest = max(map(len, _blocks(tree)), default=1)
     widths = [1 << power for power in range(longest.bit_length() - 1, -1, -2)]
     cuts: list[Pass] = [partial(_cut, width=width) for width in dict.fromkeys([*widths, 1])]
-    return [_cut_unused, *cuts, _unwrap, _inline_functions, _drop_items, _bypass, _inline_names]
+    finer: list[Pass] = [_unpack, _drop_items, _bypass, _inline_names]
+    return [_cut_unused, *cuts, _unwrap, _inline_settings, _inline_functions, *finer]
 
 
 def _blocks(tree: ast.AST) -> Iterator[list[ast.stmt]]:
@@ -206,6 +207,67 @@ def _inline_functions(tree: ast.Module) -> Iterator[Edit]:
                 yield {function: (), statement: [*bindings, *body, *rest], call: [result]}
 
 
+def _is_literal(node: ast.AST) -> bool:
+    plain = (ast.Constant, ast.Tuple, ast.List, ast.UnaryOp, ast.USub, ast.Load)
+    return all(isinstance(n, plain) for n in ast.walk(node)) and len(ast.unparse(node)) <= _SHORT
+
+
+def _settings(tree: ast.Module) -> Iterator[tuple[str, ast.expr]]:
+    """The named values of classes, dictionaries and command lines."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.ClassDef():
+                for field in node.body:
+                    if isinstance(field, ast.Assign | ast.AnnAssign) and field.value:
+                        yield from ((name, field.value) for name in _binds(field))
+            case ast.Assign(targets=[ast.Attribute(attr=name)]):
+                yield name, node.value
+            case ast.Dict():
+                for key, value in zip(node.keys, node.values, strict=True):
+                    if isinstance(key, ast.Constant) and isinstance(key.value, str):
+                        yield key.value, value
+            case ast.Call(
+                func=ast.Attribute(attr="add_argument"), args=[*_, ast.Constant(value=str(flag))]
+            ):
+                name = flag.lstrip("-").replace("-", "_")
+                yield from ((name, k.value) for k in node.keywords if k.arg == "default")
+
+
+def _inline_settings(tree: ast.Module) -> Iterator[Edit]:
+    """`config.size` and `config["size"]` become their value, after which `config` can go."""
+    checks = _checks(tree)
+    uses: dict[str, list[ast.AST]] = {}
+    for node in (node for node in ast.walk(tree) if node not in checks):
+        match node:
+            case (
+                ast.Attribute(value=ast.Name(), attr=name, ctx=ast.Load())
+                | ast.Subscript(slice=ast.Constant(value=str(name)), ctx=ast.Load())
+            ):
+                uses.setdefault(name, []).append(node)
+    for name, value in _settings(tree):
+        if name in uses and _is_literal(value):
+            yield dict.fromkeys(uses[name], (value,))
+
+
+def _unpack(tree: ast.Module) -> Iterator[Edit]:
+    """Take apart the tuples that inlining leaves: `a, b = x, y`, and `f(*pair)`."""
+    reads = _reads(tree)
+    stars = [node for node in ast.walk(tree) if isinstance(node, ast.Starred)]
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
+                pairs = list(zip(names, values, strict=False))
+                for gone in pairs if len(pairs) > 2 else ():
+                    yield dict.fromkeys(gone, ())
+                yield from ({node: [_assignment(*kept)]} for kept in pairs)
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Tuple() | ast.List() as value):
+                for star in stars:
+                    if reads[name] == 1 and getattr(star.value, "id", None) == name:
+                        yield {node: (), star: value.elts}
+            case ast.Starred(value=ast.Tuple() | ast.List() as value, ctx=ast.Load()):
+                yield {node: value.elts}
+
+
 def _is_data(node: ast.AST) -> bool:
     """A shape or a few numbers, which are no easier to read with one left out."""
     items = getattr(node, "elts", [])
@@ -251,6 +313,16 @@ def _drop_parameters(tree: ast.Module, function: ast.FunctionDef) -> Iterator[Ed
             yield dict.fromkeys(gone, ())
 
 
+def _passed_through(argument: ast.expr) -> ast.expr | None:
+    """What a call may only have wrapped, as in `join(path)` or `concatenate([x])`."""
+    match argument:
+        case ast.Name() | ast.Call() | ast.Constant(value=str()):
+            return argument
+        case ast.List(elts=[ast.Name() as only]):
+            return only
+    return None
+
+
 def _bypass(tree: ast.Module) -> Iterator[Edit]:
     """Leave out one step of an expression: `f(x)`, `x.f()` and `x + 1` become `x`."""
     checks, reads = _checks(tree), _reads(tree)
@@ -261,10 +333,10 @@ def _bypass(tree: ast.Module) -> Iterator[Edit]:
         match node:
             case ast.Assign(targets=[ast.Name(id=name)]) if not reads[name]:
                 parts = [ast.Expr(node.value)]
-            case ast.Return(value=ast.expr() as value):
+            case ast.Return(value=ast.expr() as value) | ast.Expr(value=ast.Compare(left=value)):
                 parts = [ast.Expr(value)]
             case ast.Call():
-                parts = [n for n in node.args[:1] if isinstance(n, ast.Name | ast.Call)]
+                parts = list(filter(None, map(_passed_through, node.args[:1])))
                 if isinstance(node.func, ast.Attribute):
                     receiver = node.func.value
                     if isinstance(receiver, ast.Call) or not modules & _reads(receiver).keys():
