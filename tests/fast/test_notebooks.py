@@ -193,3 +193,14 @@ def test_the_rest_of_a_pip_line_is_run_and_never_installed():
 @pytest.mark.parametrize(("old", "new"), [("\n", "  \n"), ("# ", "#\xa0"), ("\n", "\r\n")])
 def test_an_export_as_editors_and_browsers_save_it(tmp_path, old, new):
     assert executed(loaded(tmp_path, COLAB.replace(old, new)).source)["x"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("../requirements.txt", True), ("deps.txt", True), ("../notes.txt", False), (".token", False)],
+)
+def test_a_notebook_has_only_a_list_of_packages_read_from_the_host(tmp_path, name, read):
+    (folder := tmp_path / "notebooks").mkdir()
+    (folder / name).write_text("einops\n")
+    plain = notebooks.convert([f"!pip install -r {name}"], folder)
+    assert (plain.packages, "left out" in plain.source) == (("einops",) * read, not read)

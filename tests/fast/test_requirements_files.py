@@ -134,6 +134,7 @@ def test_the_file_chooses_the_release_as_pip_would(saved, line, flags, release):
         ({"installed": "python", "tf": ["2.2"]}, "--tf cannot apply"),
         ({"installed": "python", "backend": "docker"}, "--backend docker cannot apply"),
         ({"installed": ""}, "is empty"),
+        ({"keras": ["3.5.0"], "with_": ["Keras == 3.4.1"]}, "would mislabel"),
         ({"python": "2.7"}, "from 3.7 on"),
         ({"python": "/usr/bin/python3"}, "use --installed"),
         ({"with_": ["tensorflow_rocm"]}, "would mislabel"),

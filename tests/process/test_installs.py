@@ -66,11 +66,13 @@ def test_an_installed_python_is_measured_as_it_is_and_left_as_it_was(project, in
             zipfile.ZipFile(BytesIO(content)).extractall(site)
     project.write("which.py", WHICH)
     project.write("needs.py", '# /// script\n# dependencies = ["extra"]\n# ///\nimport extra')
+    project.edit("repros/demo/repro.toml", "cost =", 'packages = ["keras<3"]\ncost =')
     before, index.requests = state(folder), []
     flags = ("--installed", folder / "bin/python", "--json")
     run = project("run", "demo", "which.py", "needs.py", *flags, code=3)
     assert (run.cells["which"]["log"], run.cells["trigger"]["symptom"]) == ("2.2.0 3.0\n", "broken")
     assert "needs extra" in run.cells["needs"]["reason"]
+    assert "needs keras<3" in run.cells["fix"]["reason"]  # without its pin it would prove nothing
     assert state(folder) == before and not index.requests and not list(project.cache.glob("envs/*"))
     assert project("table", "--json").json["results"] == []
 
@@ -102,6 +104,11 @@ def test_a_reporters_packages_are_rebuilt_less_those_that_are_named(project, ind
 def test_a_python_that_the_release_lacks(project):
     reason = project("run", "--python", "3.7", "--json", code=3).cells["fix"]["reason"]
     assert "no wheel for Python 3.7" in reason and "one of 3." in reason
+
+
+def test_a_day_before_the_release(project):
+    run = project("run", "--tf", "2.3.0", "--deps", "2020-04-30", "--json", code=3)
+    assert "2.3.0 came out on 2020-05-01, after 2020-04-30" in run.cells["fix"]["reason"]
 
 
 def test_an_edit_to_the_users_package_is_never_a_stale_pass(project, index):

@@ -1,5 +1,6 @@
 """What a notebook's magics and shell lines mean, as ordinary Python and as dependencies."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -183,7 +184,7 @@ class Session:
 
     def _requirements_file(self, name: str, whole: str) -> Iterator[str]:
         text = self.written.get(name)
-        if text is None and self.folder and (self.folder / name).is_file():
+        if text is None and self.folder and _may_be_read(self.folder, name):
             text = decoding.read_input(self.folder / name, "Check that it is a requirements file.")
         lines = [re.split(r"(?:^|\s)(?:#|--|\\$)", line)[0] for line in (text or "").split("\n")]
         unusable = [line for line in lines if line.strip() and not self._require(line)]
@@ -227,6 +228,15 @@ def definitions(session: Session, body: str) -> list[str]:
         _EXPANDED * ("re" in session.modules),
         _DISPLAY * bool(re.search(r"(?<![\w.])display\(", body)),
     ]
+
+
+def _may_be_read(folder: Path, name: str) -> bool:
+    """A stranger's notebook must not have just any file of the host's sent to the index."""
+    if not os.path.isfile(folder / name):
+        return False
+    path = (folder / name).resolve()
+    beside = path.is_relative_to(folder.resolve()) and path.suffix in (".txt", ".in")
+    return beside or path.match("requirements*.txt")
 
 
 def _words(text: str) -> list[str]:

@@ -136,14 +136,18 @@ def selection(
         )
     if installed == "":
         raise BadInput("--installed is empty", "Give an interpreter, such as .venv/bin/python.")
+    pins, chosen = _pins(with_), _series(series)
+    for pin in pins if keras or "keras" in chosen else ():
+        if re.match(r"(?i)keras(\[.*\])? ?[<>=!~@]", pin):
+            raise BadInput(f"--with {pin} would mislabel the results", "Choose with --keras alone.")
     return Selection(
         tf=tf or [],
         keras=keras or [],
-        series=_series(series),
+        series=chosen,
         device=device,
         backend=backend,
         as_of=day(deps),
-        pins=_pins(with_),
+        pins=pins,
         python=_python(python),
         listing=_listing(requirements) if requirements else None,
         installed=installed or "",

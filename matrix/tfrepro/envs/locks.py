@@ -136,6 +136,12 @@ class Locks:
     def resolve(self, place: Place) -> Lock:
         """Resolve a release with no extra packages, whatever is committed."""
         rule = self._rule(place)
+        released = self.matrix.releases.get(place.tensorflow)
+        if released and place.as_of not in ("", TODAY) and place.as_of < str(released):
+            raise CannotRun(
+                f"TensorFlow {place.tensorflow} came out on {released}, after {place.as_of}",
+                "Give --deps that day or a later one.",
+            )
         name, python = platforms.choose_wheel(place, rule)
         if place.as_of != TODAY and not index.has_upload_times(name):
             raise installers.NoUploadTimes(
@@ -144,7 +150,7 @@ class Locks:
             )
         day = "" if place.as_of == TODAY else place.as_of
         if not place.as_of:
-            out = self.matrix.releases.get(place.tensorflow) or index.release_day(place.tensorflow)
+            out = released or index.release_day(place.tensorflow)
             if out is None:
                 raise CannotRun(
                     f"the index does not say when {place.tensorflow} was released",

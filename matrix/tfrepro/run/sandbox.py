@@ -114,12 +114,7 @@ class Sandboxes:
         gpu.require_suitable(self._suite.matrix, place, lambda: self.backend.card())
         # Building a package runs its code on this machine, which a container must not lead to.
         wheels_only = self._contained and (bool(place.requirements) or not self._vouched(packages))
-        if place.installed:
-            if unused := ", ".join(text for text in packages if text != PYTEST):
-                reporter.warn(f"set aside the script's {unused}: --installed changes nothing")
-            packages = ()
-        else:
-            packages = self._suite.packages + packages
+        packages = self._suite.packages + packages
         # A notebook's own pin must not replace the Keras that the cell is named for.
         if place.keras:
             packages = tuple(
