@@ -151,3 +151,51 @@ def test_the_next_commands_have_the_reporters_install_and_the_one_that_worked():
         "tfrepro run x --tf 2.17.0 --keras 3.5.0",
         "tfrepro run x --tf 2.15.1,latest",
     ]
+
+
+def symptom_of(log):
+    manifest = tomllib.loads(drafted(fenced(CALL) + fenced(log, "")).files["repro.toml"])
+    return manifest["symptoms"]["reported-error"]
+
+
+@pytest.mark.parametrize(
+    ("log", "symptom"),
+    [
+        (
+            'TypeError: in user code:\n\n    File "a.py", line 2, in f\n        f(x)\n\n'
+            "    TypeError: len is not defined. Call shape.\n",
+            {"type": "TypeError", "message": r"len is not defined\."},
+        ),
+        (
+            "InvalidArgumentError: Graph execution error:\n\nDetected at node n defined at:\n"
+            '  File "a.py", line 2, in f\n\nrow 7 is missing\n\t [[{{node n}}]] [Op:f_1]\n',
+            {"type": "InvalidArgumentError", "message": r"row \d+ is missing"},
+        ),
+        (
+            "2024-01-02 03:04:05.6: F tensorflow/core/shape.cc:35] Check failed: d < 4\nAborted\n",
+            {"signal": 6, "message": r"Check failed: d < \d+"},
+        ),
+        ("Segmentation fault (core dumped)\n", {"signal": 11}),
+    ],
+)
+def test_the_symptom_is_what_went_wrong_and_not_its_wrapping(log, symptom):
+    assert symptom_of(log) == {"grade": "crash", **symptom}
+
+
+def test_a_copy_that_was_cut_short_does_not_replace_the_program():
+    program = f"{TF}x = tf.ones([1])\n{CALL}"
+    text = f"{fenced(program)}{TEMPLATE}{fenced(TF + 'x = tf.ones([1])')[:-4]}\ntf.zeros(["
+    assert scripts(text) == [program]
+    assert "left out `tf.zeros([`" in "\n".join(drafted(text).missing)
+
+
+def test_only_the_sentences_about_a_block_say_whether_it_works():
+    start = "from keras import layers\n"
+    bad, good = f"{start}layers.Dense(-1)\n", f"{start}layers.Dense(1)\n"
+    prose = "A workaround is to count from one. I don't know why.\n"
+    assert scripts(fenced(bad) + prose + fenced(good)) == [bad]
+    assert scripts(f"{fenced(good)}That works. This one fails:\n{fenced(bad)}") == [good, bad]
+
+
+def test_a_release_that_is_named_twice_is_not_said_to_work():
+    assert drafted("tf 2.17.0\n\nIt aborts in TF v2.17").worked == []

@@ -22,10 +22,13 @@ _USUAL_NAMES = {
     f"{_KERAS}.models": "load_model",
     f"{_KERAS}.optimizers": "Adam RMSprop SGD",
 }
-_CONVENTIONS = {
+_OTHERS = {
     **{name: f"import {name}" for name in ("json", "math", "os", "pickle", "sys", "tempfile")},
     "np": "import numpy as np",
     "pd": "import pandas as pd",
+}
+_CONVENTIONS = {
+    **_OTHERS,
     "tensorflow": "import tensorflow",
     "tf": "import tensorflow as tf",
     "K": f"{_KERAS} import backend as K",
@@ -100,6 +103,10 @@ def scripts(blocks: Sequence[Block]) -> tuple[list[str], list[str]]:
             if name in script.needs and name in providers:
                 script.add(providers[name], first=True)
     sources = {script.source(): script for script in found[:_MOST_CANDIDATES]}
+    for source in list(sources):  # the same program twice, once cut short
+        whole = [other for other in sources if other != source and other.startswith(source)]
+        if whole:
+            sources[whole[0]].offered |= sources.pop(source).offered
     merits = {source: _merit(source, script) for source, script in sources.items()}
     best = [source for source in sources if merits[source] == max(merits.values())]
     chosen = {source: sources[source] for source in best[:_MOST_SCRIPTS]}
@@ -126,7 +133,7 @@ def _continues(script: _Script, piece: _Piece, defined_somewhere: Collection[str
         return True
     if piece.block.offered != script.offered or script.needs - _CONVENTIONS.keys():
         return False
-    starts_again = bool(piece.defines & script.defines & {"tf", "keras", "tensorflow"})
+    starts_again = bool(piece.defines & script.defines & (_CONVENTIONS.keys() - _OTHERS))
     return not starts_again and all(name in defined_somewhere for name in own)
 
 

@@ -23,6 +23,7 @@ _SECTION = re.compile(
 )
 _WORKS = re.compile(r"(?i)work-?around|\bworks\b|\bfix(?:es|ed)? (?:it|this|by)\b|\bsolution\b")
 _FAILS = re.compile(r"(?i)fail|error|crash|raise|\bnot\b|n't|\bbut\b")
+_SHOWS_FAILURE = re.compile(r"(?i)fail|error|crash|raise|\bbut\b|however|(?:not|n't) work|n't:")
 _INSTALL = re.compile(r"(?:\S*[$>] |[!%] ?)?(?:python[\d.]* -m |uv )?pip3? (install .*)")
 _COMMAND = re.compile(r"(?:\S*[$>] |! ?)?(?:\w+=\S+ )*python[\d.]* (?:-\w )*-c +(?=[\"'])")
 _PROMPT = re.compile(r"\s*(?:>>>|In ?\[[ \d]*\]:) ?(.*)")
@@ -112,6 +113,10 @@ class _Reader:
                 self._add(textwrap.dedent("\n".join(lines[at:end])))
                 at = end
             else:
+                if _is_broken_code(line):
+                    self.code.notes.append(
+                        f"left out `{line[:80]}`, which does not begin valid Python"
+                    )
                 self._prose(line)
                 at += 1
 
@@ -132,10 +137,12 @@ class _Reader:
     def _prose(self, line: str) -> None:
         if section := _SECTION.match(line):
             self._offered = bool(section["code"])
-        if _OPENS_A_BLOCK.match(line) and parse(f"{line} pass"):
-            self.code.notes.append(f"left out `{line[:80]}`, whose body is not valid Python")
         if line:
-            self._works = bool(_WORKS.search(line)) and not _FAILS.search(line)
+            said = [part for part in re.split(r"(?<=[.!?]) ", line) if _WORKS.search(part)]
+            after = line.partition(said[-1])[2] if said else ""
+            self._works = bool(said) and not (
+                _FAILS.search(said[-1]) or _SHOWS_FAILURE.search(after)
+            )
         for span in line.split("`")[1::2]:
             if _COMMAND.match(span) or (_INSTALL.match(span) and self._offered):
                 self._command([span], 0)
@@ -175,6 +182,13 @@ class _Reader:
         statements = ("\n".join(statement).rstrip() for statement in typed)
         self._add("\n".join(filter(_was_run, statements)))
         return at
+
+
+def _is_broken_code(line: str) -> bool:
+    """Whether a line that could not be used was meant as code. Without it, a script may pass."""
+    if _OPENS_A_BLOCK.match(line):
+        return parse(f"{line} pass") is not None
+    return bool(re.match(r"(?:[\w., ]+= ?)?\w+(?:\.\w+)+\(", line)) and not _OUTPUT.match(line)
 
 
 def _was_run(statement: str) -> bool:

@@ -164,7 +164,8 @@ def _manifest(
         "cause": "Not yet known.",
     }
     if failure:
-        symptom = {"grade": "crash", "type": failure.type, "message": _pattern(failure.message)}
+        ending = {"type": failure.type, "signal": failure.signal}
+        symptom = {"grade": "crash", **ending, "message": _pattern(failure.message)}
         data["symptoms"] = {
             "reported-error": {key: value for key, value in symptom.items() if value}
         }

@@ -8,8 +8,15 @@ from tfrepro.util.text import normalise, printable
 _FRAME = re.compile(r'File "([^"\n]+)", line \d+(?:, in [^\s]+)?\n?([^\n]*)')
 _RAISED = re.compile(
     r"(?m)^[ \t]*(?:\w+\.)*(?:RayTaskError\()?([A-Z]\w*(?:Error|Exception))\)?: ?"
-    r"(.*(?:\n[ \t]+\S.*)*)"
+    r"(.*(?:\n(?:[ \t]*\n)?[ \t]+\S.*)*)"
 )
+_GRAPH_ERROR = re.compile(r"Graph execution error:(?s:.{0,30000}?)\[\[")
+_CHECK_FAILED = re.compile(r"(?:\bF \S+:\d+\] |(?=Check failed: ))(\S.*)")
+_SIGNALS = {
+    6: re.compile(r"Aborted \(core dumped\)|Fatal Python error: Aborted|SIGABRT"),
+    8: re.compile(r"Floating point exception|SIGFPE"),
+    11: re.compile(r"Segmentation fault|SIGSEGV"),
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,8 @@ class Raised:
     message: str
     call: str
     """The last line of the reporter's own code in the traceback."""
+    signal: int | None = None
+    """In place of a type, where the process was killed."""
 
 
 def first_failure(text: str) -> Raised | None:
@@ -25,7 +34,7 @@ def first_failure(text: str) -> Raised | None:
     start = max(text.find("Traceback (most recent call last)"), 0)
     raised = list(_RAISED.finditer(text, start))
     if not raised:
-        return None
+        return _crash(text)
     last = raised[0]
     for later in raised[1:]:
         between = text[last.end() : later.start()]
@@ -35,7 +44,17 @@ def first_failure(text: str) -> Raised | None:
     frames = _FRAME.findall(text, start, last.end())
     own = [line for path, line in frames if not re.search(r"-packages|[/\\]lib[/\\]|^<s", path)]
     call = own[-1].strip() if own else ""
-    return Raised(last[1], last[2].strip(), "" if _RAISED.match(call) else call)
+    # A graph's error gives its own stack first, and what went wrong only after that.
+    whole = _GRAPH_ERROR.match(text, last.start(2))
+    message = whole[0] if whole else last[2].strip()
+    return Raised(last[1], message, "" if _RAISED.match(call) else call)
+
+
+def _crash(text: str) -> Raised | None:
+    """TensorFlow's C++ code aborts when a check fails, and leaves no traceback."""
+    if check := _CHECK_FAILED.search(text):
+        return Raised("", re.split(r" ?Aborted \(|`", check[1])[0], "", signal=6)
+    return next((Raised("", "", "", n) for n, sign in _SIGNALS.items() if sign.search(text)), None)
 
 
 def core(message: str) -> str:

@@ -75,7 +75,8 @@ def named(text: str) -> Named:
         if parsed.major == 2 or (package == "keras" and parsed.major == 3):
             verdicts[package].setdefault(str(parsed), set()).add(fails)
     failing = _failing(verdicts["tensorflow"])
-    worked = [version for version in verdicts["tensorflow"] if version not in failing]
+    said = verdicts["tensorflow"]
+    worked = [version for version in said if False in said[version] and version not in failing]
     return Named(failing, _failing(verdicts["keras"]), worked)
 
 
