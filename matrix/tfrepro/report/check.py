@@ -93,11 +93,14 @@ def _happens(checked: Checked, finding: Finding) -> str:
         "import": "ModuleNotFoundError: there is no such module.",
         "keyword": "TypeError: there is no such parameter.",
         "member": "AttributeError: there is no such attribute.",
+        "attribute": "AttributeError, unless other code has imported its module.",
     }.get(use, "There is no such name.")
     if cause.swallowed:
         what = "It is no longer a parameter, and goes to **kwargs, which may ignore or reject it."
     where = names.where(checked.axis, cause.exists)
-    return f"{what} " + (f"It exists on {where}." if where else "No measured release has it.")
+    nowhere = "names it" if use == "keyword" else "has it"
+    known = f"The index has it on {where}." if where else f"No measured release {nowhere}."
+    return f"{what} {known}"
 
 
 def _fixes(finding: Finding) -> list[str]:

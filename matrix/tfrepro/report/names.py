@@ -14,6 +14,8 @@ from tfrepro.results.names_file import Axis, Walked
 _EVIDENCE = {
     "same-object": "the same object",
     "compat-twin": "its TensorFlow 1 twin",
+    "same-name": "the same name",
+    "contents": "it has most of that module's public names",
     "namesake": "only a namesake: check that it does the same",
     "spelling": "only a similar spelling",
 }
@@ -53,6 +55,8 @@ def as_asked(name: str, label: str) -> str:
 
 def suggestion(item: Suggestion, label: str = "") -> str:
     notes = ["private, and may move again"] * item.private + ["deprecated"] * item.deprecated
+    if item.by_import:
+        notes.append("only by `from {} import {}`".format(*item.name.rsplit(".", 1)))
     return f"{as_asked(item.name, label)} ({'; '.join([_EVIDENCE[item.evidence], *notes])})"
 
 
@@ -113,8 +117,10 @@ def _state(told: NameAnswer, place: Walked, failed: bool) -> str:
     if state == "absent" and told.attribute & bit:
         parent, _, last = told.question.name.rpartition(".")
         return f"it cannot be imported there, but `from {parent} import {last}` works."
-    if state == "absent" and told.importable & bit:
-        return f"it is an attribute there only after `import {told.question.name}`."
+    if state == "absent" and told.import_only & bit:
+        module = told.question.name
+        module = module if told.importable & bit else module.rpartition(".")[0]
+        return f"it is an attribute there only after `import {module}`."
     if told.swallowed & bit:
         return "it is no named parameter there."
     return "it is absent there." if state == "absent" else "the index cannot say."

@@ -1,6 +1,7 @@
 """All that is said of one name: where it exists, and what to use where it does not."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,11 +12,13 @@ from tfrepro.results.names_file import Axis, Walked
 
 Use = Literal["name", "attribute", "import", "member", "keyword"]
 """How a name is used. `name` is any way at all, and `member` is on an instance of a class."""
-Evidence = Literal["same-object", "compat-twin", "namesake", "spelling"]
+Evidence = Literal["same-object", "compat-twin", "same-name", "contents", "namesake", "spelling"]
 State = Literal["exists", "absent", "unknown"]
 
 _V1 = "tensorflow.compat.v1"
 _LIMIT = 3
+# Keras 3 keeps these names only to raise an error when they are called.
+_REFUSED_BY_KERAS_3 = ".optimizers.legacy"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Suggestion:
     evidence: Evidence
     private: bool = False
     deprecated: bool = False
+    by_import: bool = False
+    """Whether no chain of attributes leads to it, so that it must be imported by its full path."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +105,7 @@ def answer(
         exists=found.exists,
         absent=found.absent,
         importable=importable,
-        import_only=importable & index.attribute(question.name).absent,
+        import_only=0 if is_keyword else _import_only(index, question.name),
         attribute=0 if is_keyword else index.attribute(question.name).exists,
         swallowed=is_keyword
         and index.accepts(index.name(question.name), question.keyword).swallowed,
@@ -120,6 +125,10 @@ def answer(
     return told
 
 
+def _import_only(index: Index, name: str) -> int:
+    return index.name(name).exists & index.attribute(name).absent
+
+
 def neighbours(index: Index, tensorflow: str | None, keras: str | None) -> tuple[Walked, ...]:
     """For an install that was not walked: its TensorFlow or the two beside it, and its Keras."""
     near: list[Walked] = []
@@ -137,14 +146,19 @@ def instead(index: Index, question: Question, bit: int) -> tuple[Suggestion, ...
     """What to use at one place, best first. Each suggestion exists there."""
     if question.use == "keyword":
         return tuple(_keywords(index, question, bit))
+    if question.use == "attribute" and _import_only(index, question.name) & bit:
+        return (Suggestion(question.name, "same-name", by_import=True),)
     old = index.name(question.name)
     twin = _twin(question.name)
     same = old.either(index.name(twin)) if twin else old
     was_module = old.exists and not old.exists & ~index.imported(question.name).exists
+    has_keras_3 = index.axis.at(bit)[0].keras.startswith("3")
     ranked = []
     for name in _candidates(index, question, same, twin):
         found = (index.imported if question.use == "import" else index.name)(name)
         if not found.exists & bit or name == question.name:
+            continue
+        if has_keras_3 and _REFUSED_BY_KERAS_3 in name:
             continue
         rank = _standing(index, name, bit)
         evidence: Evidence = "compat-twin" if name == twin else "namesake"
@@ -156,15 +170,40 @@ def instead(index: Index, question: Question, bit: int) -> tuple[Suggestion, ...
         if evidence != "namesake" or rank < 3 or _moved_into_src(question.name, name):
             home = next(home for home, mask in found.homes.items() if mask & bit)
             order = (rank == PRIVATE, evidence == "namesake", deprecated, rank)
-            likeness = (-_shared(name, question.name), name.count("."), name != home)
-            suggestion = Suggestion(name, evidence, rank == PRIVATE, deprecated)
+            leaves_keras = "keras" in question.name and "keras" not in name
+            likeness = (leaves_keras, -_shared(name, question.name), name.count("."), name != home)
+            by_import = question.use != "import" and bool(_import_only(index, name) & bit)
+            suggestion = Suggestion(name, evidence, rank == PRIVATE, deprecated, by_import)
             ranked.append((*order, *likeness, name, home, suggestion))
     # One name for each object is enough, beside the twin, which needs the least change.
     best: dict[object, Suggestion] = {}
     for *_, name, home, suggestion in sorted(ranked):
         best.setdefault((home, name == twin), suggestion)
     chosen = _worth_saying(list(best.values()), question.name)
+    if all(s.private or s.evidence == "namesake" for s in chosen) and (
+        heir := _heir(index, question, old, bit)
+    ):
+        chosen = [Suggestion(heir, "contents"), *(s for s in chosen if s.private)]
     return tuple(chosen[:_LIMIT]) or tuple(_spellings(index, question, old, bit))
+
+
+def _heir(index: Index, question: Question, old: Found, bit: int) -> str:
+    """The public module that has most of a lost module's public functions and classes."""
+    parents: dict[str, set[str]] = {}
+    for scope in old.homes if not index.classes(old) else ():
+        for last in filter(None, index.scope(scope)):
+            for home in index.member(old, last).homes:
+                is_module = "module" in dict(index.scope(home).get("", ()))
+                if not is_module and standing(home) < PRIVATE and home.startswith("tensorflow."):
+                    parents[last] = parents.get(last, set()) | {home.rpartition(".")[0]}
+    votes = Counter(
+        parent
+        for last, some in parents.items()
+        for parent in sorted(some)
+        if index.attribute(f"{parent}.{last}").exists & bit
+        and (question.use != "import" or index.imported(parent).exists & bit)
+    )
+    return next((name for name, count in votes.most_common(1) if 2 * count > len(parents)), "")
 
 
 def _shared(name: str, other: str) -> int:

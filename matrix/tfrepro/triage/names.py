@@ -85,7 +85,7 @@ def _is_ours(name: str) -> bool:
 def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
     for module, is_class, owner, attribute in _NO_ATTRIBUTE.findall(line):
         if _is_ours(module := _as_reached(module)):
-            yield Question(f"{module}.{attribute}", "attribute" if _is_public(module) else "name")
+            yield _attribute(index, module, attribute)
         elif owner and (cls := _class_named(index, owner, attribute)):
             label = f"{owner}.{attribute}"
             yield Question(f"{cls}.{attribute}", "name" if is_class else "member", label=label)
@@ -102,13 +102,18 @@ def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
                     yield from (Question(f"{source}.{name}") for name in firsts)
     for name in _NOT_IN_KERAS_3.findall(line):
         legacy = (f"{module}.{name}" for module in _LEGACY)
-        yield from (Question(full) for full in legacy if index.name(full).exists)
+        yield from (Question(full, "attribute") for full in legacy if index.name(full).exists)
     for function, keyword in _NO_KEYWORD.findall(line):
         yield from _keyword(index, function, keyword, before)
 
 
-def _is_public(name: str) -> bool:
-    return name.startswith("tensorflow") and standing(name) < PRIVATE
+def _attribute(index: Index, module: str, last: str) -> Question:
+    """The reader may have reached a private module by any way, but not what it lacked."""
+    name = f"{module}.{last}"
+    is_public = module.startswith("tensorflow") and standing(module) < PRIVATE
+    unimported = index.imported(name).exists & index.attribute(name).absent
+    needs_import = unimported & index.attribute(module).exists
+    return Question(name, "attribute" if is_public or needs_import else "name")
 
 
 def _named(index: Index, last: str) -> list[str]:

@@ -32,11 +32,13 @@ class Gaps:
     def __init__(self, library: Library, bit: int) -> None:
         self.library, self.index, self.bit = library, library.index, bit
         self._name = lru_cache(None)(self._name_uncached)
+        self._hidden = lru_cache(None)(self._hidden_uncached)
         self._member = lru_cache(None)(self._member_uncached)
         self._keyword = lru_cache(None)(self._keyword_uncached)
         self.advice = lru_cache(None)(self._advice)
 
     def of(self, uses: list[Use], calls: list[Call], patched: set[str]) -> Iterator[Gap]:
+        imported = {u.what.path for u in uses if u.is_import and isinstance(u.what, Name)}
         for use in uses:
             what, site = use.what, use.site
             if isinstance(what, Name):
@@ -44,6 +46,10 @@ class Gaps:
                 if first and first not in patched:
                     question = Question(what.path, "import" if use.is_import else "name")
                     yield Gap(question, site, site.line, what.sure and site.sure, wanted=use.wanted)
+                elif (hidden := self._hidden(what.path, use.after)) and (
+                    hidden.rpartition(".")[0] not in imported
+                ):
+                    yield Gap(Question(hidden, "attribute"), site, site.line, sure=False)
             elif what.name not in patched:
                 owner = what.owner
                 if name := self._member(owner.cls, what.name, _kind(owner), use.is_called):
@@ -59,6 +65,16 @@ class Gaps:
         starts = (".".join(parts[:count]) for count in range(2, len(parts) + 1))
         first = next(start for start in starts if find(start).absent & self.bit)
         return first if len(first) > len(after) else ""
+
+    def _hidden_uncached(self, name: str, after: str) -> str:
+        """The start of it that only `import` finds, because its module's attribute is a stand-in."""
+        index, parts = self.index, name.split(".")
+        for count in range(max(2, after.count(".") + 2), len(parts) + 1):
+            start, module = ".".join(parts[:count]), ".".join(parts[: count - 1])
+            if index.attribute(start).absent & self.bit:
+                is_inside = index.attribute(module).exists & index.imported(start).absent
+                return start if is_inside & index.name(start).exists & self.bit else ""
+        return ""
 
     def _classes(self, cls: str, kind: str) -> list[str]:
         """The classes that an instance may be of. `Model` itself hands out others."""
@@ -121,7 +137,7 @@ class Gaps:
         ]
         if moved:
             return question, tuple(moved)
-        if question.use in ("member", "keyword"):
+        if question.use in ("attribute", "member", "keyword"):
             return question, names_advice.instead(self.index, question, self.bit)
         name = question.name
         first = self._name(name, "", question.use == "import")
