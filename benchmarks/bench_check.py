@@ -6,10 +6,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import HERE, TFREPRO, Row, Timed, caller_env, timed
-
 from tfrepro.results import names
 from tfrepro.results.names_file import FILE
+from timing import HERE, TFREPRO, Row, Timed, caller_env, timed
 
 _HEAD = """\
 import os
@@ -43,7 +42,11 @@ class Trainer{n}:
 
 """
 _BLOCKS = 25
-_PARSE = "import ast, sys, pathlib\nfor p in pathlib.Path(sys.argv[1]).iterdir(): ast.parse(p.read_text())"
+_PARSE = """\
+import ast, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    ast.parse(path.read_text())
+"""
 _EXITS_WITH_1 = ["sh", "-c", '"$@"; [ $? = 1 ]', "sh"]
 
 

@@ -5,13 +5,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from tfrepro.results import suite
 from timing import HERE, TFREPRO, Row, Timed, caller_env, timed
 
 
 def _answers(work: Path) -> Iterator[Row]:
     """One answer from a catalog ten times the real one, beside the same from the real one."""
     root, error = work / "tenfold", work / "error.txt"
-    subprocess.run([sys.executable, HERE / "synthetic.py", root, "tenfold"], check=True)
+    count = str(10 * len(suite.find().catalog))
+    subprocess.run([sys.executable, HERE / "synthetic.py", "unlike", root, count], check=True)
     error.write_text("tensorflow==2.16.2\nTypeError: Could not locate function 'mse'.\n")
 
     def median(*words: object) -> Timed:
@@ -34,7 +36,9 @@ def rows(work: Path, jobs: int) -> Iterator[Row]:
     for cases in (100, 1000):
         root = work / f"synthetic-{cases}"
         # In another process, because a child's peak memory starts from its parent's.
-        subprocess.run([sys.executable, HERE / "synthetic.py", root, str(cases)], check=True)
+        subprocess.run(
+            [sys.executable, HERE / "synthetic.py", "cases", root, str(cases)], check=True
+        )
         command = [*TFREPRO, "table", "--suite", root]
         tries = [timed(f"table of {cases} cases", command, env) for _ in range(3)]
         runs[cases] = sorted(tries, key=lambda run: run.seconds)[1]

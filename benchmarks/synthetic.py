@@ -1,8 +1,11 @@
 """A made-up suite and results of any size. They time the reports and are never evidence."""
 
+import itertools
 import re
 import shutil
+import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tfrepro.model.observations import Environment, Observation, Result
@@ -66,27 +69,24 @@ def write(root: Path, cases: int) -> None:
     Store(root / "matrix/results").publish(observations)
 
 
-def tenfold(root: Path) -> None:
-    """The real catalog and results, and nine copies whose symptoms no real error matches."""
+def copies(root: Path, count: int, unlike: bool = False) -> None:
+    """The real catalog and results, made up to `count`. No real error matches an `unlike` copy."""
     real = suite.find()
-    for repro in real.catalog.values():
-        shutil.copytree(repro.path, root / "repros" / repro.name)
-        for number in range(9):
-            copy = shutil.copytree(repro.path, root / "repros" / f"{repro.name}-{number}")
-            manifest = (copy / "repro.toml").read_text(encoding="utf-8")
-            unlike = re.sub(
-                r"""(?m)^((?:message|pasted) = ['"]+)""", rf"\1copy {number} ", manifest
-            )
-            (copy / "repro.toml").write_text(unlike, encoding="utf-8")
+    shutil.copytree(real.root / "matrix/names", root / "matrix/names")
     items = real.published.read()
-    copies = [replace(item, repro=f"{item.repro}-{n}") for n in range(9) for item in items]
-    Store(root / "matrix/results").publish(items + copies)
+    made = []
+    for number, repro in zip(range(count), itertools.cycle(real.catalog.values())):
+        turn = number // len(real.catalog)
+        name = f"{repro.name}-{turn}" if turn else repro.name
+        manifest = shutil.copytree(repro.path, root / "repros" / name) / "repro.toml"
+        if turn and unlike:
+            text = manifest.read_text(encoding="utf-8")
+            text = re.sub(r"""(?m)^((?:message|pasted) = ['"]+)""", rf"\1copy {turn} ", text)
+            manifest.write_text(text, encoding="utf-8")
+        made += [replace(item, repro=name) for item in items if item.repro == repro.name]
+    Store(root / "matrix/results").publish(made)
 
 
 if __name__ == "__main__":
-    import sys
-
-    if sys.argv[2] == "tenfold":
-        tenfold(Path(sys.argv[1]))
-    else:
-        write(Path(sys.argv[1]), int(sys.argv[2]))
+    makers = {"cases": write, "copies": copies, "unlike": partial(copies, unlike=True)}
+    makers[sys.argv[1]](Path(sys.argv[2]), int(sys.argv[3]))

@@ -33,7 +33,10 @@ def reach(name, imports):
 
 def exists(name, use, keyword):
     try:
-        found = importlib.import_module(name) if use == "import" else reach(name, use != "attribute")
+        if use == "import":
+            found = importlib.import_module(name)
+        else:
+            found = reach(name, use != "attribute")
     except (ImportError, AttributeError):
         return False
     if not keyword:

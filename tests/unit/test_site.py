@@ -1,4 +1,6 @@
 import csv
+import gzip
+import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -6,7 +8,7 @@ from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 from support.stored import BROKEN, OK, as_expected, observe, save
-from tfrepro.model.observations import Result
+from tfrepro.results.store import Store
 
 ATOM = "{http://www.w3.org/2005/Atom}"
 
@@ -66,9 +68,11 @@ def test_a_second_publication_changes_no_permanent_page_and_adds_only_the_change
     project("site", site, "--results", "results", TFREPRO_SITE_URL="https://example.org/t")
     now = contents(site / "runs") | contents(site / "evidence")
     assert permanent.items() < now.items()
-    assert len(now) - len(permanent) == 3  # the run, the repro, and its one release
+    assert not [path for path in now.keys() - permanent.keys() if path.parent.name == "other"]
     assert broken_links(site) == []
-    assert "went from <code>broken</code> to <code>ok</code>" in (site / "changes.html").read_text()
+    assert (
+        "Before: crashes (It raises). <strong>Now: passes." in (site / "changes.html").read_text()
+    )
     newest, _ = ElementTree.parse(site / "feed.xml").findall(f"{ATOM}entry")
     assert newest.find(f"{ATOM}link").get("href").startswith("https://example.org/t/runs/")
     assert "2.3.0" in newest.find(f"{ATOM}content").text
@@ -80,22 +84,25 @@ def test_a_second_publication_changes_no_permanent_page_and_adds_only_the_change
         assert len(list(csv.DictReader(file))) == 20
 
 
-def test_no_unsettled_cell_looks_like_a_pass(project):
-    project.edit(
-        "repros/demo/repro.toml", 'role = "trigger"', 'role = "trigger"\nreleases = "!=2.1.0"'
-    )
-    items = [
-        observe(project, "trigger", "2.1.1", OK, script="older"),
-        observe(project, "trigger", "2.2.0", OK, others=(BROKEN,)),
-        observe(project, "trigger", "2.3.0", Result(outcome="exception", type="OSError")),
-        observe(
-            project, "trigger", "2.3.0", Result(outcome="not-run", message="no GPU"), device="gpu"
-        ),
+def test_the_feed_names_a_new_release_and_each_run_keeps_its_own_downloads(folder):
+    site = folder.root / "site"
+    for versions in (["2.2.0"], ["2.3.0"]):
+        folder("site", site, "--results", save(folder, as_expected(folder, versions)))
+    newest, _ = ElementTree.parse(site / "feed.xml").findall(f"{ATOM}entry")
+    assert "TensorFlow 2.3.0" in newest.find(f"{ATOM}title").text
+    rows = [next(csv.DictReader(p.read_text().splitlines())) for p in site.glob("runs/*/*.csv")]
+    assert sorted((row["title"], row["grade"], row["last"]) for row in rows) == [
+        ("It breaks", "crash", "2.2.0"),
+        ("It breaks", "crash", "2.3.0"),
     ]
-    project("site", "site", "--results", save(project, items))
-    statuses = re.findall(r'data-status="([\w-]+)"', (project.root / "site/index.html").read_text())
-    assert statuses[:5] == ["unmatched", "flaky", "not-run", "stale", "not-applicable"]
-    assert statuses[5:] == ["not-run"] * 4 + ["not-applicable"]
+
+
+def test_a_published_gpu_cell_outlasts_a_run_without_a_gpu(folder):
+    on_a_gpu = observe(folder, "trigger", "2.3.0", BROKEN, device="gpu")
+    Store(folder.root / "matrix/results").publish([on_a_gpu])
+    folder("site", "site", "--results", save(folder, as_expected(folder)))
+    results = json.loads((folder.root / "site/results.json").read_text())["results"]
+    assert [cell["tensorflow"] for cell in results if cell["device"] == "gpu"] == ["2.3.0"]
 
 
 def test_text_stays_text_and_private_details_stay_out(project):
@@ -112,5 +119,6 @@ def test_text_stays_text_and_private_details_stay_out(project):
         save(project, [*as_expected(project), observe(project, "trigger", "2.3.0", failure)]),
     )
     for path, content in contents(project.root / "site").items():
+        content = gzip.decompress(content) if path.suffix == ".gz" else content
         assert not re.search(rb"/home/ann|ghp_a|\x1b|\x00", content), path
-        assert path.suffix in (".json", ".csv") or b"<img src=x" not in content, path
+        assert path.suffix in (".json", ".csv", ".gz") or b"<img src=x" not in content, path

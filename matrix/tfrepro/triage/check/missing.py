@@ -67,7 +67,7 @@ class Gaps:
         return first if len(first) > len(after) else ""
 
     def _hidden_uncached(self, name: str, after: str) -> str:
-        """The start of it that only `import` finds, because its module's attribute is a stand-in."""
+        """The start of it that only `import` finds, as its module's attribute is a stand-in."""
         index, parts = self.index, name.split(".")
         for count in range(max(2, after.count(".") + 2), len(parts) + 1):
             start, module = ".".join(parts[:count]), ".".join(parts[: count - 1])

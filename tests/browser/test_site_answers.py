@@ -1,0 +1,116 @@
+"""A page answers for the install in its address, however the reader got there."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.stored import BROKEN, OK, as_expected, observe, save
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("tf=2.5", "2.5.3 (CPU): not affected"),
+        ("tf=v2.6.0", "2.6.0 (CPU): affected, crashes"),
+        ("tf=2.6.0.", "2.6.0 (CPU): affected, crashes"),
+        ("tf=latest", "(CPU): affected, crashes"),
+        ("tf=2.99.0", "2.99.0 (CPU): not measured"),
+        ("tf=2.6.0&device=gpu", "2.6.0 (GPU): not measured"),
+    ],
+)
+def test_a_deep_link_leads_with_the_answer(visit, query, answer):
+    heading = visit(f"predict-classes/index.html?{query}").locator("#verdict")
+    expect(heading).to_contain_text(answer)
+    expect(heading).to_be_in_viewport()
+
+
+def test_an_unknown_release_is_offered_the_nearest(visit):
+    page = visit("predict-classes/index.html?tf=2.6.99")
+    expect(page.locator("#others a")).to_contain_text(["2.6.5", "2.7.0"])
+    expect(page.locator("#share")).to_be_hidden()
+
+
+def test_back_and_forward_keep_the_address_and_the_answer_together(visit):
+    page = visit("h5-mse-load/index.html?tf=2.16.1")
+    page.locator("#told a[href^='#']").first.click()
+    page.select_option("#release", "2.15.1")
+    for move, release, verdict in [
+        (page.go_back, "2.16.1", "affected, crashes"),
+        (page.go_back, "2.16.1", "affected, crashes"),
+        (page.go_forward, "2.16.1", "affected, crashes"),
+        (page.go_forward, "2.15.1", "not affected"),
+    ]:
+        move()
+        expect(page.locator("#verdict")).to_contain_text(f"{release} (CPU): {verdict}")
+        expect(page.locator("#release")).to_have_value(release)
+        assert f"tf={release}" in page.url
+    expect(page.locator("#announce")).to_contain_text("not affected")
+
+
+def test_the_gpu_is_a_control_and_names_its_card(visit):
+    page = visit("tf32-precision/index.html?tf=2.15.1")
+    page.select_option("#device", "gpu")
+    expect(page.locator("#verdict")).to_contain_text("(GPU): affected")
+    expect(page.locator("#install")).to_contain_text("H100")
+    page.select_option("#device", "cpu")
+    assert page.url.endswith("?tf=2.15.1")
+    expect(page.locator("#verdict")).not_to_contain_text(": affected")
+
+
+def test_today_is_a_control_and_the_other_install_is_named_where_it_differs(visit):
+    page = visit("save-copy-mode/index.html?tf=2.16.2")
+    expect(page.locator("#verdict")).to_contain_text("not affected")
+    expect(page.locator("#others")).to_contain_text("crashes")
+    page.select_option("#packages", "deps:today")
+    expect(page.locator("#verdict")).to_contain_text("affected, crashes")
+
+
+def test_the_upgrade_view_says_what_breaks_and_what_is_fixed(visit):
+    page = visit("upgrade.html?tf=2.15.1&to-tf=2.16.1")
+    expect(page.locator("#breaks [data-repro=h5-mse-load]")).to_be_visible()
+    page = visit("upgrade.html?tf=2.16.1&to-tf=2.15.1")
+    expect(page.locator("#fixed [data-repro=h5-mse-load]")).to_be_visible()
+    page.select_option("#to-release", "2.16.1")
+    expect(page.locator("#summary")).to_contain_text("Nothing in the catalog changes.")
+
+
+def test_what_is_copied_is_for_the_chosen_install(visit, real_site):
+    page = visit("h5-mse-load/index.html?tf=2.16.1")
+
+    def copied(button):
+        page.locator(button).first.click()
+        expect(page.locator(button).first).to_have_text("Copied")
+        return page.evaluate("navigator.clipboard.readText()")
+
+    assert re.match(r"\*\*TensorFlow 2\.16\.1.*crashes.*\?tf=2\.16\.1\)", copied("#copy-markdown"))
+    badge = re.search(r"assets/badges/[^)]+", copied("#copy-badge"))[0]
+    assert "crashes" in (real_site / badge).read_text(encoding="utf-8")
+    assert "compile=False" in copied("#told .copy")
+
+
+def test_no_unsettled_cell_looks_like_a_pass(visit, folder):
+    items = [
+        *as_expected(folder, ["2.1.0"]),
+        observe(folder, "trigger", "2.1.1", OK, script="older"),
+        observe(folder, "trigger", "2.2.0", OK, others=(BROKEN,)),
+        observe(folder, "trigger", "2.3.0", OK, others=(BROKEN,), conflict=True),
+    ]
+    folder("site", "site", "--results", save(folder, items))
+    states = {"2.1.0": "ok", "2.1.1": "stale", "2.1.2": "not-run", "2.2.0": "flaky"}
+    for release, state in (states | {"2.3.0": "conflict"}).items():
+        page = visit(f"demo/index.html?tf={release}", folder.root / "site")
+        expect(page.locator("#answer")).to_have_attribute("data-status", state)
+    page = visit("index.html?open=2.1", folder.root / "site")
+    cells = page.locator("[data-repro=demo] td > *")
+    expect(cells).to_have_class(["mixed", "ok", "stale", "flaky", "conflict"])
+
+
+def test_without_javascript_the_tables_read_and_no_verdict_is_called_the_readers(visit):
+    page = visit("index.html", java_script_enabled=False)
+    expect(page.locator("[data-repro=negative-padding] a.crash").first).to_be_visible()
+    page = visit("h5-mse-load/index.html?tf=2.15.1", java_script_enabled=False)
+    expect(page.locator("#answer")).to_be_hidden()
+    expect(page.locator(".timeline").first).to_contain_text("not affected")
