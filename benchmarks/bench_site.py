@@ -23,7 +23,7 @@ def _a_week_later(root: Path) -> None:
     found = suite.find(root)
     assert found.matrix.today
     day, later = str(found.matrix.today), str(found.matrix.today + timedelta(7))
-    matrix = (found.home / "matrix/matrix.toml").read_text(encoding="utf-8")
+    matrix = (suite.find().root / "matrix/matrix.toml").read_text(encoding="utf-8")
     moved = matrix.replace(f"today = {day}", f"today = {later}")
     (root / "matrix/matrix.toml").write_text(moved, encoding="utf-8")
     items = []

@@ -17,7 +17,7 @@ LENGTH = 'File "/home/ann/mine.py", line 9\nTypeError: The dataset length is unk
 LOOK_ALIKES = [
     "TypeError: 'int' object is not iterable",
     "AttributeError: 'str' object has no attribute 'decode'",
-    "File \"app/views.py\", line 3, in read\nAttributeError: 'str' object has no attribute 'decode'",
+    "File \"views.py\", line 3, in read\nAttributeError: 'str' object has no attribute 'decode'",
     "File \"shop.py\", line 8, in total\nTypeError: 'NoneType' object is not iterable",
     "UnboundLocalError: local variable 'logs' referenced before assignment",
     "UnboundLocalError: local variable 'rows' referenced before assignment",

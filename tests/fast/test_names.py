@@ -1,0 +1,92 @@
+"""The committed index of names, and what `api` and `explain` say from it."""
+
+import pytest
+
+from support.project import ROOT
+from tfrepro.report import names as report
+from tfrepro.results import names_advice, names_file, suite
+from tfrepro.triage.names import missing_names, open_index, question_of
+from tfrepro.util.errors import BadInput
+
+SUITE = suite.Suite(ROOT)
+INDEX = open_index(SUITE)
+
+
+def api(name, tensorflow=None):
+    return report.document(names_advice.answer(INDEX, question_of(name), tensorflow, None))
+
+
+def test_the_file_is_small_and_is_written_as_it_is_read():
+    text = (ROOT / names_file.FILE).read_text(encoding="utf-8")
+    facts = {}
+    for fact, mask in INDEX.file.facts():
+        facts[fact] = facts.get(fact, 0) | mask
+    assert len(text) < 5_000_000
+    assert names_file.render(INDEX.axis, facts).splitlines() == text.splitlines()
+
+
+def test_a_damaged_index_is_named_with_its_remedy():
+    with pytest.raises(BadInput, match=r"index\.txt cannot be read"):
+        names_file.File("<<<<<<< HEAD\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "release", "state"),
+    [
+        ("tf.Session", "2.2.0", "absent"),
+        ("tf.compat.v1.Session", "2.22.0", "exists"),
+        ("tf.keras.Sequential.predict_classes", "2.2.0", "exists"),
+        ("tf.keras.Sequential.predict_classes", "2.15.1", "absent"),
+        ("keras.engine", "2.11.1", "exists"),
+        ("keras.engine", "2.13.1", "absent"),
+        ("tf.keras.Model.fit(workers=)", "2.15.1", "exists"),
+        ("tf.keras.Model.fit(workers=)", "2.16.1", "absent"),
+        ("tf.python.ops.gen_math_ops.no_such_thing", "2.15.1", "unknown"),
+    ],
+)
+def test_a_name_exists_is_absent_or_is_unknown(name, release, state):
+    assert api(name, release)["yours"] == state
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [
+        ("tf.Session", "tensorflow.compat.v1.Session"),
+        ("tf.random_uniform", "tensorflow.random.uniform"),
+        ("tf.log", "tensorflow.math.log"),
+        ("tf.contrib", None),
+    ],
+)
+def test_the_best_suggestion_is_public_and_current_and_each_exists_there(name, first):
+    instead = api(name, "2.22.0")["instead"]
+    assert instead[:1] == ([first] if first else [])
+    assert all(api(other, "2.22.0")["yours"] == "exists" for other in instead)
+
+
+@pytest.mark.parametrize(
+    ("error", "name"),
+    [
+        ("module 'tensorflow' has no attribute 'placeholder'", "tensorflow.placeholder"),
+        ("module 'tensorflow._api.v2.train' has no attribute 'Saver'", "tensorflow.train.Saver"),
+        ("No module named 'keras.engine'", "keras.engine"),
+        ("cannot import name 'np_utils' from 'keras.utils' (/x.py)", "keras.utils.np_utils"),
+        ("TensorFlowTrainer.fit() got an unexpected keyword argument 'workers'", "workers"),
+    ],
+)
+def test_a_pasted_error_is_looked_up(error, name):
+    (told,) = map(report.document, missing_names(SUITE, error, "2.22.0", None))
+    assert name in told["name"]
+    assert told["yours"] == "absent"
+
+
+@pytest.mark.parametrize(
+    "error", ["module 'numpy' has no attribute 'float'", "'list' object has no attribute 'shape'"]
+)
+def test_another_librarys_error_is_not_ours(error):
+    assert missing_names(SUITE, error, "2.22.0", None) == []
+
+
+def test_a_name_that_exists_there_points_to_a_broken_install():
+    error = "module 'tensorflow' has no attribute 'constant'"
+    (told,) = missing_names(SUITE, error, "2.15.1", None)
+    assert "shadow" in " ".join(report.lines(told, failed=True))
