@@ -41,10 +41,8 @@ def project(folder, **files):
 @pytest.mark.parametrize(("repro", "case"), PATTERNED, ids=lambda item: item.name)
 def test_a_pattern_flags_its_trigger_and_no_workaround_of_it(repro, case):
     past = History(SUITE.table(ROOT / "matrix/results", {repro.name}), repro)
-    release = max(
-        (a.place for a in past.everywhere() if any(f.case is case for f in a.failures)),
-        key=lambda place: (place.is_release_day and place.device == "cpu", place.sort_key),
-    ).tensorflow
+    failing = [a.place for a in past.everywhere() if any(f.case is case for f in a.failures)]
+    release = [p.tensorflow for p in failing if p.is_release_day and p.device == "cpu"][-1]
     assert repro.name in [found["repro"] for found in findings(case.path, release)]
     for fix in repro.with_role("workaround"):
         if case.name in fix.fixes:

@@ -51,9 +51,9 @@ def test_a_name_exists_is_absent_or_is_unknown(name, release, state):
 @pytest.mark.parametrize(
     ("name", "first"),
     [
-        ("tf.Session", "tensorflow.compat.v1.Session"),
-        ("tf.random_uniform", "tensorflow.random.uniform"),
-        ("tf.log", "tensorflow.math.log"),
+        ("tf.Session", "tf.compat.v1.Session"),
+        ("tf.random_uniform", "tf.random.uniform"),
+        ("tf.log", "tf.math.log"),
         ("tf.contrib", None),
     ],
 )
