@@ -4,6 +4,7 @@ import tomllib
 import pytest
 
 from support.servers import serve
+from tfrepro.results import suite
 
 ISSUE = "https://github.com/o/r/issues/5"
 
@@ -61,3 +62,9 @@ def test_github_errors_are_not_retried_and_leave_nothing(project, status, header
     with serve(lambda *request: (calls.append(request), (status, headers, b"no"))[1]) as url:
         assert said in project("new", "x", "--from", ISSUE, code=code, GITHUB_API_URL=url).err
     assert len(calls) == 1 and not (project.root / "repros/x").exists()
+
+
+def test_an_empty_repros_folder_is_where_a_first_draft_goes(tmp_path, monkeypatch):
+    (tmp_path / "repros").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert suite.find().root == tmp_path

@@ -50,7 +50,8 @@ def new(
     output.say(f"Drafted {folder}: {', '.join(made.files)}")
     for other, certain in known.items():
         verb = "already matches" if certain else "may match"
-        output.say(f"The existing repro {other} {verb} this report: tfrepro comment {other}")
+        kind = "draft" if found.catalog[other].draft else "repro"
+        output.say(f"The existing {kind} {other} {verb} this report: tfrepro comment {other}")
     output.say("\nStill missing:\n" + "\n".join(f"  - {gap}" for gap in made.missing) + "\n")
     commands = draft.next_commands(name, made, found.matrix.releases)
     for word, command in zip(("Next", "Then"), commands, strict=False):

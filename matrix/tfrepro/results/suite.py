@@ -167,6 +167,8 @@ def find(folder: Path | None = None) -> Suite:
                 f"Give the folder that holds repros/, or create {folder / 'repros'}.",
             )
         return Suite(folder.resolve())
+    if Path("repros").is_dir() and not any(Path("repros").iterdir()):  # made for a first `new`
+        return Suite(Path.cwd())
     for parent in (Path.cwd(), *Path.cwd().parents):
         if (parent / _MATRIX).is_file() or any(parent.glob(f"repros/*/{MANIFEST}")):
             return Suite(parent)
