@@ -14,9 +14,9 @@ pytestmark = pytest.mark.browser
     ("query", "answer"),
     [
         ("tf=2.5", "2.5.3 (CPU): not affected"),
-        ("tf=v2.6.0", "2.6.0 (CPU): affected, crashes"),
-        ("tf=2.6.0.", "2.6.0 (CPU): affected, crashes"),
-        ("tf=latest", "(CPU): affected, crashes"),
+        ("tf=v2.6.0", "2.6.0 (CPU): crashes"),
+        ("tf=2.6.0.", "2.6.0 (CPU): crashes"),
+        ("tf=latest", "(CPU): crashes"),
         ("tf=2.99.0", "2.99.0 (CPU): not measured"),
         ("tf=2.6.0&device=gpu", "2.6.0 (GPU): not measured"),
     ],
@@ -38,9 +38,9 @@ def test_back_and_forward_keep_the_address_and_the_answer_together(visit):
     page.locator("#told a[href^='#']").first.click()
     page.select_option("#release", "2.15.1")
     for move, release, verdict in [
-        (page.go_back, "2.16.1", "affected, crashes"),
-        (page.go_back, "2.16.1", "affected, crashes"),
-        (page.go_forward, "2.16.1", "affected, crashes"),
+        (page.go_back, "2.16.1", "crashes"),
+        (page.go_back, "2.16.1", "crashes"),
+        (page.go_forward, "2.16.1", "crashes"),
         (page.go_forward, "2.15.1", "not affected"),
     ]:
         move()
@@ -51,13 +51,13 @@ def test_back_and_forward_keep_the_address_and_the_answer_together(visit):
 
 
 def test_the_gpu_is_a_control_and_names_its_card(visit):
-    page = visit("tf32-precision/index.html?tf=2.15.1")
+    page = visit("tf32-precision/index.html?tf=2.22.0")
     page.select_option("#device", "gpu")
-    expect(page.locator("#verdict")).to_contain_text("(GPU): affected")
+    expect(page.locator("#verdict")).to_contain_text("(GPU): fails silently")
     expect(page.locator("#install")).to_contain_text("H100")
     page.select_option("#device", "cpu")
-    assert page.url.endswith("?tf=2.15.1")
-    expect(page.locator("#verdict")).not_to_contain_text(": affected")
+    assert page.url.endswith("?tf=2.22.0")
+    expect(page.locator("#verdict")).to_contain_text("(CPU): not affected")
 
 
 def test_today_is_a_control_and_the_other_install_is_named_where_it_differs(visit):
@@ -65,7 +65,7 @@ def test_today_is_a_control_and_the_other_install_is_named_where_it_differs(visi
     expect(page.locator("#verdict")).to_contain_text("not affected")
     expect(page.locator("#others")).to_contain_text("crashes")
     page.select_option("#packages", "deps:today")
-    expect(page.locator("#verdict")).to_contain_text("affected, crashes")
+    expect(page.locator("#verdict")).to_contain_text("crashes")
 
 
 def test_the_upgrade_view_says_what_breaks_and_what_is_fixed(visit):

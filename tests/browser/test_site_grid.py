@@ -15,7 +15,7 @@ def test_the_chosen_install_stays_in_the_address_and_follows_links(visit):
     expect(page.locator("[data-repro=zero-step-logs] .yours")).to_contain_text("crashes")
     expect(page.locator("[data-repro=predict-classes] .yours")).to_contain_text("not affected")
     page.click("[data-repro=zero-step-logs] th a")
-    expect(page.locator("#verdict")).to_contain_text("2.2.0 (CPU): affected")
+    expect(page.locator("#verdict")).to_contain_text("2.2.0 (CPU): crashes")
 
 
 def test_it_is_one_tab_stop_and_a_minor_opens_by_keyboard_and_closes_by_back(visit):
