@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from tfrepro.model.observations import Environment, Observation, Result
@@ -88,5 +87,8 @@ def copies(root: Path, count: int, unlike: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    makers = {"cases": write, "copies": copies, "unlike": partial(copies, unlike=True)}
-    makers[sys.argv[1]](Path(sys.argv[2]), int(sys.argv[3]))
+    kind, folder, size = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])
+    if kind == "cases":
+        write(folder, size)
+    else:
+        copies(folder, size, unlike=kind == "unlike")

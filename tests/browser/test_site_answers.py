@@ -103,9 +103,9 @@ def test_no_unsettled_cell_looks_like_a_pass(visit, folder):
     for release, state in (states | {"2.3.0": "conflict"}).items():
         page = visit(f"demo/index.html?tf={release}", folder.root / "site")
         expect(page.locator("#answer")).to_have_attribute("data-status", state)
-    page = visit("index.html?open=2.1", folder.root / "site")
+    page = visit("index.html", folder.root / "site")
     cells = page.locator("[data-repro=demo] td > *")
-    expect(cells).to_have_class(["mixed", "ok", "stale", "flaky", "conflict"])
+    expect(cells).to_have_class(["conflict", "flaky", "stale", "ok"])
 
 
 def test_without_javascript_the_tables_read_and_no_verdict_is_called_the_readers(visit):

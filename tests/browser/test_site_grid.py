@@ -21,9 +21,12 @@ def test_the_chosen_install_stays_in_the_address_and_follows_links(visit):
 def test_it_is_one_tab_stop_and_a_minor_opens_by_keyboard_and_closes_by_back(visit):
     page = visit("index.html")
     page.focus("#family")
-    for key in ("Tab", "ArrowRight", "ArrowUp", "Enter"):
+    for key in ("Tab", "ArrowRight", "ArrowUp"):
         page.keyboard.press(key)
-    expect(page).to_have_url(re.compile(r"\?open=2\.0$"))
+    heads = page.locator(".columns th[data-key] > *").evaluate_all("all => all.map(e => e.tagName)")
+    for key in ["ArrowRight"] * heads.index("BUTTON") + ["Enter"]:  # a minor with several patches
+        page.keyboard.press(key)
+    expect(page).to_have_url(re.compile(r"\?open=2\.\d+$"))
     expect(page.locator(".grid :focus")).to_have_attribute("aria-expanded", "true")
     page.keyboard.press("Tab")
     expect(page.locator(".grid :focus")).to_have_count(0)

@@ -131,7 +131,8 @@ class Images:
                     _unpack(lock, Path(scratch))
                     Path(scratch, "Dockerfile").write_text(recipe, encoding="utf-8")
                     Path(scratch, "layer.py").write_text(script, encoding="utf-8")
-                    with tar(scratch) as context:
+                    with tempfile.TemporaryFile() as context:
+                        tar(Path(scratch), fileobj=context)
                         self._build(lock, context, tag, None, None)
         return tag
 

@@ -4,6 +4,8 @@ The walk is a graph, so two names for one object lead to one node. docs/names.md
 Attributes are read first, because importing a submodule adds an attribute to its package.
 """
 
+from __future__ import annotations
+
 import contextlib
 import gzip
 import importlib.util
@@ -18,6 +20,8 @@ import sys
 import types
 import warnings
 from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 ROOTS = ("tensorflow", "keras")
 OURS = re.compile(r"tensorflow|keras|tf_keras|tensorboard\.summary")
@@ -38,32 +42,35 @@ IMPORT_SECONDS = 30
 STORE_ATTR = opcode.opmap["STORE_ATTR"]
 
 
-def attempt(function, *arguments):
+def attempt(function: Callable[..., Any], *arguments: object) -> Any:
     try:
         return function(*arguments)
     except Exception:
         return None
 
 
-def is_a(value, kind):
+def is_a(value: object, kind: type | tuple[type, ...]) -> bool:
     """Unlike `isinstance`, it wakes no lazy loader."""
     return issubclass(type(value), kind)
 
 
-def is_public(name):
+def is_public(name: str) -> bool:
     return not name.startswith("_") or name in ("__internal__", "__operators__")
 
 
-def parameters(function):
+def parameters(function: Callable[..., Any]) -> list[str]:
     """Such as `["x", "axis=", "*args", "**kwargs"]`."""
-    marks = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
+    marks: dict[object, str] = {
+        inspect.Parameter.VAR_POSITIONAL: "*",
+        inspect.Parameter.VAR_KEYWORD: "**",
+    }
     return [
         marks.get(p.kind, "") + p.name + ("" if p.default is p.empty else "=")
         for p in inspect.signature(function).parameters.values()
     ]
 
 
-def words(constants):
+def words(constants: Iterable[object]) -> Iterator[str]:
     """The identifiers among a function's constants: the keys that it may read from `**kwargs`."""
     for constant in constants:
         if isinstance(constant, str) and constant.isidentifier():
@@ -72,7 +79,7 @@ def words(constants):
             yield from words(constant)
 
 
-def stored(function):
+def stored(function: Callable[..., Any]) -> set[str]:
     """The attributes that a method assigns, which instances may have and the class has not."""
     code = inspect.unwrap(function).__code__
     names, extended = set(), 0
@@ -84,13 +91,13 @@ def stored(function):
 
 
 class Graph:
-    def __init__(self):
-        self.nodes = []
-        self.numbers = {}
-        self.kept = []  # so that no object's id is used again
-        self.waiting = deque()
+    def __init__(self) -> None:
+        self.nodes: list[dict[str, Any]] = []
+        self.numbers: dict[int, int] = {}
+        self.kept: list[object] = []  # so that no object's id is used again
+        self.waiting: deque[object] = deque()
 
-    def add(self, value):
+    def add(self, value: object) -> int:
         """The number of the value's node, which `drain` fills in."""
         if id(value) not in self.numbers:
             self.numbers[id(value)] = len(self.nodes)
@@ -99,7 +106,7 @@ class Graph:
             self.waiting.append(value)
         return self.numbers[id(value)]
 
-    def drain(self):
+    def drain(self) -> None:
         while self.waiting:
             value = self.waiting.popleft()
             node = self.nodes[self.numbers[id(value)]]
@@ -110,7 +117,7 @@ class Graph:
             else:
                 self.read_other(value, node)
 
-    def read_module(self, module, node):
+    def read_module(self, module: Any, node: dict[str, Any]) -> None:
         node["kind"] = "module"
         try:
             module.no_such_name  # noqa: B018  (wakes a lazy loader)
@@ -133,7 +140,7 @@ class Graph:
                 if is_public(attribute) and not primitive and not INTERNAL.match(name):
                     self.add(value)
 
-    def read_class(self, cls, node):
+    def read_class(self, cls: Any, node: dict[str, Any]) -> None:
         node.update(kind="class", bases=[self.add(base) for base in cls.__mro__[1:]])
         self.describe(cls, node)
         node["dynamic"] = type(cls).__call__ is not type.__call__
@@ -141,7 +148,7 @@ class Graph:
         attributes = node["attributes"] = dict(vars(cls))
         for name in {*(attempt(dir, cls) or ()), *getattr(cls, "_member_map_", ())} - inherited:
             attributes[name] = None
-        assigned = set()
+        assigned: set[str] = set()
         for name, value in attributes.items():
             if is_a(value, (staticmethod, classmethod)):
                 value = attributes[name] = value.__func__
@@ -152,7 +159,7 @@ class Graph:
                 self.add(value)
         node["assigned"] = sorted(assigned)
 
-    def read_other(self, value, node):
+    def read_other(self, value: Any, node: dict[str, Any]) -> None:
         if not callable(value):
             node.update(kind="value", type=type(value).__name__)
             return
@@ -163,14 +170,14 @@ class Graph:
             found = attempt(lambda: set(words(inspect.unwrap(value).__code__.co_consts)))
             node["words"] = sorted(found or ())
 
-    def describe(self, value, node):
+    def describe(self, value: object, node: dict[str, Any]) -> None:
         parts = [attempt(getattr, value, name) for name in ("__module__", "__qualname__")]
         node["origin"] = "{}:{}".format(*parts)
         text = attempt(getattr, value, "__doc__")
         if isinstance(text, str) and DEPRECATED.search(text[:400]):
             node["deprecated"] = True
 
-    def finished(self):
+    def finished(self) -> list[dict[str, Any]]:
         """The nodes, with each attribute as its node's number, or None where it has none."""
         for node in self.nodes:
             for name, value in node.get("attributes", {}).items():
@@ -178,7 +185,7 @@ class Graph:
         return self.nodes
 
 
-def submodules(name, module):
+def submodules(name: str, module: Any) -> set[str]:
     """Every name that `import` could find directly under a module."""
     found = set()
     for folder in attempt(lambda: list(module.__path__)) or ():
@@ -188,7 +195,7 @@ def submodules(name, module):
     return {f"{name}.{stem}" for stem in found - {"__init__", "__pycache__"} if stem.isidentifier()}
 
 
-def is_risky(name):
+def is_risky(name: str) -> bool:
     """Whether to leave it alone. A compiled library can register an operation twice."""
     if LEFT_ALONE.search(name):
         return True
@@ -198,12 +205,15 @@ def is_risky(name):
     return bool(spec and str(spec.origin).endswith(".so"))
 
 
-def import_all(graph, roots, fatal, current):
+def import_all(
+    graph: Graph, roots: list[str], fatal: set[str], current: mmap.mmap
+) -> dict[str, int | str]:
     """Each module's node, or why there is none. `current` tells the parent what is being tried."""
-    registered = {}
+    registered: dict[str, set[str]] = {}
     for name in list(sys.modules):
         registered.setdefault(name.rpartition(".")[0], set()).add(name)
-    imports, waiting = {}, deque(roots)
+    imports: dict[str, int | str] = {}
+    waiting = deque(roots)
     while waiting:
         name = waiting.popleft()
         if name in fatal or (name not in sys.modules and is_risky(name)):
@@ -227,15 +237,16 @@ def import_all(graph, roots, fatal, current):
     return imports
 
 
-def write(walk):
+def write(walk: dict[str, Any]) -> None:
     with gzip.open(os.environ["TFREPRO_WALK"], "wb", compresslevel=3) as file:
         file.write(json.dumps(walk, separators=(",", ":")).encode())
 
 
-def main():
+def main() -> None:
     warnings.simplefilter("ignore")
     sys.dont_write_bytecode = True
-    graph, roots = Graph(), {}
+    graph = Graph()
+    roots: dict[str, int | str] = {}
     for name in ROOTS:
         try:
             roots[name] = graph.add(importlib.import_module(name))
@@ -246,7 +257,8 @@ def main():
                 roots[name] = f"{type(error).__name__}: {error}"[:200]
         graph.drain()
     # An import can abort the process, so a child does them, and the next child leaves that one out.
-    fatal, current = set(), mmap.mmap(-1, 512)
+    fatal: set[str] = set()
+    current = mmap.mmap(-1, 512)
     while True:
         if os.fork() == 0:
             imports = import_all(graph, list(roots), fatal, current)

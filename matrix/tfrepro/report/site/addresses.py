@@ -74,10 +74,10 @@ class Record:
         scripts = [(case.name, case.role, case.script_hash) for case in cases]
         pages = []
         for ending, run in alike(stored, lambda p: (is_prerelease(p), *map(_ending, stored[p]))):
-            cells = {place: stored[place] for place in run}
-            installs = [_identity(track, place, cells[place]) for place in run]
+            some = {place: stored[place] for place in run}
+            installs = [_identity(track, place, some[place]) for place in run]
             name = f"{'-'.join(track)}-{digest(scripts, ending, installs)[:12]}"
-            pages.append(Evidence(f"evidence/{self.repro.name}/{name}.html", track, cells))
+            pages.append(Evidence(f"evidence/{self.repro.name}/{name}.html", track, some))
         return pages
 
     def _cells(self, place: Place) -> list[Cell]:

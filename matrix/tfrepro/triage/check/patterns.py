@@ -147,8 +147,10 @@ class Matcher:
             return Fit.UNKNOWN
         fits = []
         if condition.equals:
-            is_known = isinstance(value, Constant) and value.whole and value.sure
-            fits.append(_fit(value.value in condition.equals) if is_known else Fit.UNKNOWN)  # type: ignore[union-attr]
+            if isinstance(value, Constant) and value.whole and value.sure:
+                fits.append(_fit(any(value.value == wanted for wanted in condition.equals)))
+            else:
+                fits.append(Fit.UNKNOWN)
         if condition.ends:
             fits.append(_ends(value, condition.ends, wanted=True))
         if condition.ends_not:

@@ -88,7 +88,7 @@ def _rules(folder: Path, name: str = ".gitignore") -> _Rules:
     if (folder / name).is_file():
         with contextlib.suppress(OSError):
             lines = decoding.read_text(folder / name).splitlines()
-    usable = []
+    usable: list[Any] = []
     for line in lines:
         with contextlib.suppress(ValueError, re.error):  # Git skips a malformed line too
             usable += GitIgnoreSpec.from_lines([line]).patterns

@@ -68,7 +68,9 @@ class Reader(Expressions):
             ast.Import: self._import,
             ast.ImportFrom: self._import_from,
             ast.Assign: lambda node: self._assignment(node.targets, node.value),
-            ast.AnnAssign: lambda node: node.value and self._assignment([node.target], node.value),
+            ast.AnnAssign: lambda node: (
+                self._assignment([node.target], node.value) if node.value else None
+            ),
             ast.AugAssign: self._augmented,
             ast.Return: self._return,
             ast.Global: lambda node: self._globals.update(node.names),
