@@ -37,7 +37,8 @@ def test_results_are_compact_and_public(table):
         for c in table.cells
         for text in (c.observation.result.log, c.observation.result.message)
     }
-    assert not [text for text in texts if re.search(r"/(home|root|Users|tmp)/", text)]
+    private = re.compile(r'/(home|root|Users|tmp)/|"/\S*worker\.py')
+    assert not [text for text in texts if private.search(text)]
 
 
 def test_every_minor_has_a_gpu_lock_with_cuda():

@@ -30,6 +30,8 @@ _SECRETS = [
     ),
 ]
 _PATHS = [
+    # A dump of the stack, or a converter's error, has the frames of the worker under the script's.
+    (re.compile(r"(?<![\w>.:/])/[^\s\"':]*/tfrepro/(?:guest/|_)worker\.py"), "<tfrepro>"),
     (re.compile(r"(?<![\w>.:/])/[^\s\"':]*/(lib/python\d\.\d+/)"), r"<env>/\1"),
     (re.compile(r"(?<![\w>./])(?:/home/[^/\s\"']+|/Users/[^/\s\"']+|/root\b)"), "<home>"),
     (re.compile(r"(?i)\b[a-z]:\\+Users\\+[^\\\s\"']+"), "<home>"),
