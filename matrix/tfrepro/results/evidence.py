@@ -35,6 +35,11 @@ def _tidy(text: str) -> str:
     return text.rstrip()
 
 
+def without_start_up(log: str) -> str:
+    """A log without the notices that every import of TensorFlow prints."""
+    return _START_UP.sub("", f"{log}\n").rstrip()
+
+
 def _shorten(text: str) -> str:
     """Start-up notices go before any of the traceback does. A short enough text stays as it is."""
     if len(text) >= _LIMIT + 100:  # the margin is for the mark that `abridge` adds

@@ -14,6 +14,7 @@ from tfrepro.report.site.addresses import Evidence, Record, is_prerelease
 from tfrepro.report.site.edition import Column
 from tfrepro.results import history
 from tfrepro.results.answers import Answer, Finding, deciding
+from tfrepro.results.evidence import without_start_up
 from tfrepro.results.history import History, Track
 from tfrepro.results.table import alike, belongs
 from tfrepro.util.text import normalise, one_line
@@ -209,4 +210,4 @@ def _texts(results: Iterable[Result]) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def _shape(*texts: str) -> str:
-    return re.sub(r"\d+", "0", "\n".join(texts))
+    return re.sub(r"\d+", "0", without_start_up("\n".join(texts)))
