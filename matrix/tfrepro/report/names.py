@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from tfrepro.model.places import SERIES
@@ -29,6 +30,7 @@ def _field(name: str, value: str) -> str:
     )
 
 
+@lru_cache(maxsize=1024)
 def where(axis: Axis, mask: int) -> str:
     """Such as `2.6.0–2.15.1; Keras 3.0.0–3.4.1`. Today is left out where it adds nothing."""
     there = {(w.series, w.tensorflow) for w in axis.at(mask)}

@@ -107,7 +107,7 @@ def _is_ignored(rules: _Rules, path: Path, is_folder: bool) -> bool:
 def read(path: Path) -> Source:
     source = Source()
     try:
-        text = _text(path)
+        text = decoding.read_input(path.absolute(), "")
         source.sets_legacy_keras = "TF_USE_LEGACY_KERAS" in text
         if path.suffix == ".ipynb":
             _notebook(source, path, text)
@@ -117,16 +117,6 @@ def read(path: Path) -> Source:
         source.problems.append(error.cause.replace(str(path), "it", 1))
     source.sets_legacy_keras = source.sets_legacy_keras and _sets_legacy_keras(source.body)
     return source
-
-
-def _text(path: Path) -> str:
-    """Guessing an encoding is slow, so plain UTF-8 is tried first."""
-    with contextlib.suppress(OSError, UnicodeDecodeError):
-        if path.is_file() and path.stat().st_size <= decoding.LIMIT:
-            text = path.read_text(encoding="utf-8-sig")
-            if "\0" not in text:
-                return text
-    return decoding.read_input(path.absolute(), "")
 
 
 def _sets_legacy_keras(body: list[ast.stmt]) -> bool:
