@@ -122,3 +122,21 @@ def test_text_stays_text_and_private_details_stay_out(project):
         content = gzip.decompress(content) if path.suffix == ".gz" else content
         assert not re.search(rb"/home/ann|ghp_a|\x1b|\x00", content), path
         assert path.suffix in (".json", ".csv", ".gz") or b"<img src=x" not in content, path
+
+
+def test_evidence_has_every_traceback_and_the_newest_output_of_a_script_that_passed(project):
+    save(
+        project,
+        [
+            observe(project, case, version, replace(result, log=f"{case} printed {word}"))
+            for version, word in (("2.2.0", "earlier"), ("2.3.0", "later"))
+            for case, result in (("trigger", BROKEN), ("fix", OK))
+        ],
+    )
+    project("site", project.root / "site", "--results", "results")
+    pages = "".join(path.read_text() for path in project.root.glob("site/evidence/demo/*.html"))
+    assert set(re.findall(r"\w+ printed (?:earlier|later)", pages)) == {
+        "trigger printed earlier",
+        "trigger printed later",
+        "fix printed later",
+    }

@@ -194,13 +194,16 @@ class Output:
 
 
 def outputs(page: Evidence) -> dict[str, list[Output]]:
-    """Those of each case, newest first."""
+    """Those of each case, newest first. A script that passed has only its newest."""
     found: dict[str, dict[str, Output]] = {}
     for place, cells in reversed(page.cells.items()):
         for cell in cells:
             item = cell.observation
-            shape = _shape(*_texts((item.result, *item.others)))
-            found.setdefault(item.case, {}).setdefault(shape, Output(cell, [])).places.append(place)
+            results, shapes = (item.result, *item.others), found.setdefault(item.case, {})
+            shape = _shape(*_texts(results))
+            if shapes and shape not in shapes and all(r.outcome == "ok" for r in results):
+                continue
+            shapes.setdefault(shape, Output(cell, [])).places.append(place)
     return {case: list(shapes.values()) for case, shapes in found.items()}
 
 
