@@ -30,11 +30,12 @@ def _files(work: Path, megabytes: int) -> Row:
     data.mkdir()
     for number in range(megabytes):
         (data / str(number)).write_bytes(os.urandom(1_000_000))
-    script.write_text("import glob\nprint(len(glob.glob('data/*')))\n")
-    run, env = [*TFREPRO, "run", script, "--tf", "2.15.1", "--no-cache"], caller_env(work)
-    timed("the install", run, env)
-    alone = timed("no files", run, env)
-    given = timed("with files", [*run, "--files", data], env)
+    script.write_text(f"import glob\nassert len(glob.glob('data/*')) == {megabytes}\n")
+    (plain := work / "plain.py").write_text("import glob\n")
+    run, env = [*TFREPRO, "run", "--tf", "2.15.1", "--no-cache"], caller_env(work)
+    timed("the install", [*run, plain], env)
+    alone = timed("no files", [*run, plain], env)
+    given = timed("with files", [*run, script, "--files", data], env)
     copy = timed("cp -r", ["cp", "-r", data, work / "copy"], env)
     for folder in (data, work / "copy"):
         shutil.rmtree(folder)
