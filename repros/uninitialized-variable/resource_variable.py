@@ -1,0 +1,12 @@
+"""A session should compute with a variable's initial value."""
+
+import tensorflow as tf
+
+tf.compat.v1.disable_eager_execution()
+
+weight = tf.compat.v1.get_variable("weight", initializer=3.0)
+doubled = weight * 2
+
+sess = tf.compat.v1.Session()
+
+assert sess.run(doubled) == 6, "the variable does not have its initial value"
