@@ -1,0 +1,22 @@
+"""A weights file loads into a model that is built by the same code."""
+
+import tempfile
+
+import numpy as np
+import tensorflow as tf
+
+
+def make_model():
+    return tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=(2,), name="out")])
+
+
+model = make_model()
+x = np.array([[1, 2]], "float32")
+
+with tempfile.TemporaryDirectory() as folder:
+    path = f"{folder}/model.weights.h5"
+    model.save_weights(path)
+    restored = make_model()
+    restored.load_weights(path)
+
+assert np.allclose(restored(x), model(x)), "the restored model predicts something else"
