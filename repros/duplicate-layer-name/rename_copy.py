@@ -1,0 +1,19 @@
+"""A copy that is wrapped under another name can share a model with the first."""
+
+import numpy as np
+import tensorflow as tf
+
+
+def backbone():  # Like the networks of `keras.applications`, it has a fixed name.
+    x = tf.keras.Input((2,))
+    dense = tf.keras.layers.Dense(1, kernel_initializer="ones")
+    return tf.keras.Model(x, dense(x), name="backbone")
+
+
+left = backbone()
+right = backbone()
+right = tf.keras.Model(right.input, right.output, name="right_backbone")
+inputs = tf.keras.Input((2,))
+model = tf.keras.Model(inputs, tf.keras.layers.Add()([left(inputs), right(inputs)]))
+
+assert np.allclose(model(tf.constant([[1.0, 2.0]])), 6), "the model does not add both copies"
