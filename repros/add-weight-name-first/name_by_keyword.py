@@ -1,0 +1,16 @@
+"""`add_weight` takes the weight's name as a keyword."""
+
+import tensorflow as tf
+
+
+class Scale(tf.keras.layers.Layer):
+    def build(self, input_shape):
+        self.scale = self.add_weight(name="scale", shape=(2,), initializer="ones")
+
+    def call(self, x):
+        return x * self.scale
+
+
+result = Scale()(tf.constant([[2.0, 3.0]]))
+
+assert result.numpy().tolist() == [[2, 3]], f"the layer returned {result}"

@@ -1,0 +1,8 @@
+"""The same layer works with an underscore in place of the slash."""
+
+import tensorflow as tf
+
+layer = tf.keras.layers.Dense(1, kernel_initializer="ones", name="block1_dense")
+result = layer(tf.constant([[2.0, 3.0]]))
+
+assert result.numpy().tolist() == [[5]], f"the layer returned {result}"
