@@ -1,0 +1,16 @@
+"""A U-Net's skip connection works on an image that is padded to an even size."""
+
+import numpy as np
+import tensorflow as tf
+
+image = np.ones((1, 5, 5, 1), "float32")
+extra = [(0, -size % 2) for size in image.shape[1:3]]  # Use 2 ** (number of poolings) for 2.
+image = np.pad(image, [(0, 0), *extra, (0, 0)], "constant")
+inputs = tf.keras.Input(image.shape[1:])
+down = tf.keras.layers.MaxPooling2D(2)(inputs)
+up = tf.keras.layers.UpSampling2D(2)(down)
+model = tf.keras.Model(inputs, tf.keras.layers.Concatenate()([inputs, up]))
+
+result = model(image).numpy()
+
+assert np.array_equal(result[:, :5, :5], np.ones((1, 5, 5, 2))), "the two copies were not joined"

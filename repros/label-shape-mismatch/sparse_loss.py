@@ -1,0 +1,13 @@
+"""The sparse cross-entropy computes the loss from integer class labels."""
+
+import numpy as np
+import tensorflow as tf
+
+layer = tf.keras.layers.Dense(3, "softmax", kernel_initializer="zeros", input_shape=(2,))
+model = tf.keras.Sequential([layer])
+model.compile("sgd", loss="sparse_categorical_crossentropy")
+labels = np.array([0, 1, 2, 1])
+
+loss = model.test_on_batch(np.ones((4, 2), "float32"), labels)
+
+assert np.isclose(loss, np.log(3)), "the loss is not that of three equally likely classes"

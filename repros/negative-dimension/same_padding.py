@@ -1,0 +1,15 @@
+"""Padded convolutions keep the image's size, so that only pooling shrinks it."""
+
+import numpy as np
+import tensorflow as tf
+
+options = {"kernel_size": 3, "kernel_initializer": "ones", "padding": "same"}
+inputs = tf.keras.Input((4, 4, 1))
+x = tf.keras.layers.Conv2D(1, **options)(inputs)
+x = tf.keras.layers.MaxPooling2D(2)(x)
+x = tf.keras.layers.Conv2D(1, **options)(x)
+model = tf.keras.Model(inputs, x)
+
+result = model(np.ones((1, 4, 4, 1), "float32"))
+
+assert np.array_equal(result, np.full((1, 2, 2, 1), 36)), "the result is not the 2 x 2 map of sums"
