@@ -1,0 +1,5 @@
+"""TensorFlow imports with NumPy 1 installed."""
+
+import tensorflow as tf
+
+assert tf.add(1, 2).numpy() == 3, "TensorFlow imported but cannot add"
