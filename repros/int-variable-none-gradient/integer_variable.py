@@ -1,0 +1,13 @@
+"""The gradient of `x * x` should be 6 for a variable that starts at 3."""
+
+import tensorflow as tf
+
+x = tf.Variable(3)
+
+with tf.GradientTape() as tape:
+    y = x * x
+
+gradient = tape.gradient(y, x)
+
+assert gradient is not None, "the gradient for the integer variable is None"
+assert gradient.numpy() == 6, "the gradient is wrong"
