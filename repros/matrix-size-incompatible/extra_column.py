@@ -1,0 +1,10 @@
+"""Weights for two features should give one prediction for each row of a table."""
+
+import tensorflow as tf
+
+table = tf.constant([[1.0, 2.0, 0.0], [3.0, 4.0, 1.0]])  # Two features, then the label.
+weights = tf.constant([[10.0], [1.0]])
+
+predictions = tf.matmul(table, weights)
+
+assert predictions.numpy().tolist() == [[12], [34]], "the predictions are wrong"
