@@ -1,0 +1,29 @@
+"""A subclassed model loads its weights from HDF5 once it has been called."""
+
+import tempfile
+
+import numpy as np
+import tensorflow as tf
+
+
+class Net(tf.keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.dense = tf.keras.layers.Dense(1)
+
+    def call(self, inputs):
+        return self.dense(inputs)
+
+
+x = np.array([[1, 2]], "float32")
+model = Net()
+model(x)
+restored = Net()
+restored(x)  # One call creates the variables.
+name = "model.weights.h5" if hasattr(tf.keras, "ops") else "model.h5"  # Keras 3 needs the first.
+
+with tempfile.TemporaryDirectory() as folder:
+    model.save_weights(f"{folder}/{name}")
+    restored.load_weights(f"{folder}/{name}")
+
+assert np.allclose(restored(x), model(x)), "the restored model predicts something else"
