@@ -1,0 +1,14 @@
+"""A tensor that the tape watches has a gradient."""
+
+import tensorflow as tf
+
+x = tf.constant(3.0)
+
+with tf.GradientTape() as tape:
+    tape.watch(x)
+    y = x * x
+
+gradient = tape.gradient(y, x)
+
+assert gradient is not None, "the gradient for the constant tensor is None"
+assert gradient.numpy() == 6, "the gradient is wrong"
