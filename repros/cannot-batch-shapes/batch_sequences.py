@@ -1,0 +1,9 @@
+"""Sequences of different lengths should come out as one batch."""
+
+import tensorflow as tf
+
+dataset = tf.data.Dataset.from_generator(lambda: [[1, 2], [1, 2, 3]], tf.int32, [None])
+
+batch = next(iter(dataset.batch(2)))
+
+assert batch.numpy().tolist() == [[1, 2, 0], [1, 2, 3]], "the batch does not hold both sequences"
