@@ -26,8 +26,20 @@ def test_every_cell_is_measured_current_and_expected(table):
 
 
 def test_generated_pages_are_current(table):
-    for name, content in pages.render(ROOT, table).items():
+    files = pages.render(ROOT, table)
+    for name, content in files.items():
         assert (ROOT / name).read_text(encoding="utf-8") == content, "run `tfrepro publish`"
+    assert pages.orphans(ROOT, files) == []
+
+
+def test_the_index_leads_to_every_failure_and_each_page_to_its_scripts():
+    index = (ROOT / "docs/compatibility.md").read_text(encoding="utf-8")
+    for repro in SUITE.catalog.values():
+        if not repro.draft:
+            (part,) = (part for part in index.split("\n## ") if f'<a id="{repro.name}">' in part)
+            assert part.startswith(f"{repro.family}\n") and f"(failures/{repro.name}.md)" in part
+            page = (ROOT / f"docs/failures/{repro.name}.md").read_text(encoding="utf-8")
+            assert all(f"(../../repros/{repro.name}/{case}.py)" in page for case in repro.cases)
 
 
 def test_results_are_compact_and_public(table):

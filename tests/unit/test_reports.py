@@ -140,3 +140,14 @@ def test_publishing_scrubs_keeps_the_symptom_and_lists_gaps(project):
     assert "demo/fix on 2.1.0–2.3.0: is not run" in run.err
     (cell,) = project("table", "--json").cells.values()
     assert cell["symptom"] == "broken" and str(project.root) not in cell["log"]
+
+
+def test_the_page_of_a_failure_that_left_goes_and_one_written_by_hand_stays(project):
+    results = save(project, as_expected(project))
+    project("publish", "--results", results, code=1)
+    pages = project.root / "docs/failures"
+    project.write("docs/failures/gone.md", (pages / "demo.md").read_text())
+    project.write("docs/failures/notes.md", "# Our notes")
+    project("publish", "--results", results, code=1)
+    assert sorted(path.name for path in pages.iterdir()) == ["demo.md", "notes.md"]
+    assert "def fixed():" in (pages / "demo.md").read_text()

@@ -42,7 +42,9 @@ def publish(suite: Suite, results: Path | None, drop: bool) -> Publication:
     suite.published.publish(kept)
     for name, content in files.items():
         write_atomically((suite.root / name).resolve(), content)  # a README may be a link
-        reporter.note(f"wrote {name}")
+    for path in pages.orphans(suite.root, files):
+        path.unlink()
+    reporter.note(f"wrote {plural(len(files), 'page')}, starting from {next(iter(files))}")
     _warn_of_the_customised(suite, offered, kept)
     return Publication(len(kept), dropped, problems)
 

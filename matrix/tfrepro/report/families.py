@@ -30,7 +30,7 @@ def abridge(table: Table) -> tuple[Table, list[Block]]:
 
 def _block(table: Table, repros: list[Repro], places: list[Place]) -> Block:
     families: dict[str, list[Repro]] = {}
-    for repro in sorted(repros, key=lambda repro: repro.family):
+    for repro in sorted(repros, key=lambda repro: repro.family.casefold()):
         families.setdefault(repro.family, []).append(repro)
 
     def column(place: Place) -> tuple[str, ...]:

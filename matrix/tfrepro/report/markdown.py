@@ -57,6 +57,11 @@ def folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
+def anchor(name: str) -> str:
+    """Makes `page.md#name` lead to a row of a table."""
+    return f'<a id="{name}"></a>'
+
+
 def rows(heading: Sequence[str], body: Iterable[Sequence[str]]) -> str:
     """A table of cells that are already Markdown. A pipe ends a cell even in a code span."""
 

@@ -1,12 +1,11 @@
 """The generated pages of the manual, and the README's table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 
-from tfrepro.model.claims import Case
 from tfrepro.model.places import Place
-from tfrepro.report import grid, upstream, words
+from tfrepro.report import failure_page, upstream, words
 from tfrepro.report import markdown as md
 from tfrepro.results import history
 from tfrepro.results.history import History, Track
@@ -18,26 +17,52 @@ from tfrepro.util.text import plural
 _NOTICE = "<!-- Written by `tfrepro publish` from matrix/results. Do not edit. -->"
 _README_TABLE = re.compile(r"(?s)(<!-- table -->[ \t]*(\r?\n)).*?(<!-- /table -->)")
 _PAGE = "docs/compatibility.md"
+_FAILURES = "docs/failures"
 _METHOD = "The method is in [results.md](results.md#publishing). "
 
 
 def render(root: Path, table: Table, *, library: bool = False) -> dict[str, str]:
     """Each generated file's content, by its path under `root`.
 
-    A `library` has none of this manual, and may have a page of its own where ours would go.
+    A `library` gets one page. It has none of this manual, and may have a page of its own where
+    ours would go.
     """
     pasts = [History(table, repro) for repro in table.catalog.values() if not repro.draft]
     page = "matrix/compatibility.md" if library and _is_foreign(root / _PAGE) else _PAGE
-    files = {page: f"{_NOTICE}\n\n{_compatibility(table, pasts, '' if library else _METHOD)}\n"}
-    if not library:
-        files["docs/still-failing.md"] = f"{_NOTICE}\n\n{upstream.still_failing(table, pasts)}\n"
+    if library:
+        sections = [part for past in pasts for part in failure_page.section(past)]
+        overview = _overview(table, pasts, lambda past: _link(past, "#{}"))
+        pages = {page: [*_introduction(table, pasts, ""), overview, *sections]}
+    else:
+        pages = {
+            page: [*_introduction(table, pasts, _METHOD), *_by_family(table, pasts)],
+            "docs/still-failing.md": [upstream.still_failing(table, pasts)],
+            **{f"{_FAILURES}/{past.repro.name}.md": failure_page.page(past) for past in pasts},
+        }
+    files = {
+        name: "\n\n".join(filter(None, [_NOTICE, *parts])) + "\n" for name, parts in pages.items()
+    }
     if text := _marked_readme(root / "README.md"):
         featured = [past for past in pasts if past.repro.name in table.matrix.featured]
-        summary = _at_a_glance(table, featured or (pasts if library else []), page) + "\n"
+        target = f"{page}#{{}}" if library else f"{_FAILURES}/{{}}.md"
+        summary = _at_a_glance(table, featured or (pasts if library else []), target) + "\n"
         files["README.md"] = _README_TABLE.sub(
             lambda found: found[1] + summary.replace("\n", found[2]) + found[3], text
         )
     return files
+
+
+def orphans(root: Path, files: Container[str]) -> list[Path]:
+    """The generated pages of failures that have left the catalog."""
+    return [
+        path
+        for path in sorted((root / _FAILURES).glob("*.md"))
+        if f"{_FAILURES}/{path.name}" not in files and not _is_foreign(path)
+    ]
+
+
+def _link(past: History, target: str) -> str:
+    return f"[{md.prose(past.repro.title)}]({target.format(past.repro.name)})"
 
 
 def _is_foreign(page: Path) -> bool:
@@ -57,16 +82,13 @@ def _marked_readme(path: Path) -> str:
         ) from None
 
 
-def _at_a_glance(table: Table, pasts: Iterable[History], page: str) -> str:
+def _at_a_glance(table: Table, pasts: Iterable[History], target: str) -> str:
     """Each release stands once in a row: under the worst that any trigger does there."""
 
     def row(past: History) -> list[str]:
         fixed = past.where(lambda answer: answer.workarounds()).get(history.RELEASE_DAY, [])
-        return [
-            f"[{md.prose(past.repro.title)}]({page}#{past.repro.name})",
-            _by_status(past, history.RELEASE_DAY),
-            table.matrix.span(fixed),
-        ]
+        worst = _by_status(past, history.RELEASE_DAY)
+        return [_link(past, target), worst, table.matrix.span(fixed)]
 
     return md.rows(["Failure", "At its worst", "Workaround verified"], map(row, pasts))
 
@@ -77,14 +99,17 @@ def _by_status(past: History, track: Track) -> str:
     return "<br>".join(f"{span(a.place for a in run)}: {md.text(key)}" for key, run in runs)
 
 
-def _compatibility(table: Table, pasts: list[History], method: str) -> str:
-    tracks = [track for track in history.TRACKS if table.places(*track)]
+def _tracks(table: Table) -> list[Track]:
+    return [track for track in history.TRACKS if table.places(*track)]
+
+
+def _introduction(table: Table, pasts: list[History], method: str) -> list[str]:
     measured = [cell.observation for cell in table.cells if cell.current]
     cards = sorted({item.environment.gpu for item in measured if item.environment} - {""})
     on_gpu = sum(item.place.device == "gpu" for item in measured)
-    counts = ", ".join(f"{words.TRACK[t]}: {len(table.places(*t))}" for t in tracks)
+    counts = ", ".join(f"{words.TRACK[t]}: {len(table.places(*t))}" for t in _tracks(table))
     today = table.places(*history.TODAY)
-    parts = [
+    return [
         "# Compatibility",
         f"{plural(len(pasts), 'failure')} in {plural(len(measured), 'measured cell')}, "
         f"last run on {max((item.time[:10] for item in measured), default='no day')}. "
@@ -94,20 +119,25 @@ def _compatibility(table: Table, pasts: list[History], method: str) -> str:
         + f"{method}A range covers only places that were each measured, "
         "and shows the worst that any trigger does there.",
         *_broken_places(table, pasts),
-        md.rows(
-            [
-                "Failure",
-                *(words.TRACK[track][0].upper() + words.TRACK[track][1:] for track in tracks),
-            ],
-            (
-                [f"[{md.prose(past.repro.title)}](#{past.repro.name})"]
-                + [_affected(past, track) for track in tracks]
-                for past in pasts
-            ),
-        ),
-        *(part for past in pasts for part in _section(past, tracks)),
     ]
-    return "\n\n".join(filter(None, parts))
+
+
+def _by_family(table: Table, pasts: list[History]) -> Iterable[str]:
+    def link(past: History) -> str:
+        return md.anchor(past.repro.name) + _link(past, "failures/{}.md")
+
+    for family in sorted({past.repro.family for past in pasts}, key=str.casefold):
+        yield f"## {md.text(family)}"
+        yield _overview(table, [past for past in pasts if past.repro.family == family], link)
+
+
+def _overview(table: Table, pasts: list[History], link: Callable[[History], str]) -> str:
+    tracks = _tracks(table)
+    names = [words.TRACK[track] for track in tracks]
+    return md.rows(
+        ["Failure", *(name[0].upper() + name[1:] for name in names)],
+        ([link(past), *(_affected(past, track) for track in tracks)] for past in pasts),
+    )
 
 
 def _affected(past: History, track: Track) -> str:
@@ -127,60 +157,3 @@ def _broken_places(table: Table, pasts: list[History]) -> Iterable[str]:
     if broken:
         where = words.where({track: list(places) for track, places in broken.items()}, table.matrix)
         yield f"TensorFlow does not import on {where}. The tables leave those places out."
-
-
-def _section(past: History, tracks: list[Track]) -> list[str]:
-    repro = past.repro
-    tracks = [track for track in tracks if track in past.tracks or past.stale(track)]
-    unconfirmed = ", ".join(words.unconfirmed(past))
-    fixed = past.fixed_by_keras()
-    gpu = [
-        f"On {words.install(answer, past.table.matrix)} it differs from the CPU."
-        for answer in past.measured(history.GPU)
-        if not answer.agrees_with(past.at(Place(answer.place.tensorflow)))
-    ]
-    return [
-        f"## {repro.name}",
-        f"**{md.prose(repro.title)}** ({repro.kind.replace('-', ' ')}). {md.prose(repro.cause)}"
-        + (f" Keras {fixed.keras} fixed it." if fixed else ""),
-        "Sources: " + ", ".join(map(md.link, repro.issues)) if repro.issues else "",
-        f"Reported on {unconfirmed}, which is unconfirmed: no GPU has run that."
-        * bool(unconfirmed),
-        md.text(" ".join(gpu)),
-        md.rows(
-            ["Case", "Role", *(words.TRACK[track] for track in tracks)],
-            (_row(past, case, tracks) for case in repro.cases.values()),
-        ),
-        "\n".join(
-            f"- {md.code(s.name)}, {md.prose(words.symptom(s))}" for s in repro.symptoms.values()
-        ),
-        *_advice(past),
-    ]
-
-
-def _advice(past: History) -> Iterable[str]:
-    repro = past.repro
-    for case in sorted(filter(past.verified, repro.with_role("workaround")), key=lambda c: c.price):
-        missed = ", ".join(md.code(trigger.name) for trigger in repro.not_covered(case))
-        yield (
-            f"**Workaround {md.code(case.name)}.** Cost: {md.prose(case.cost)}"
-            + f" It does not cover {missed}." * bool(missed)
-        )
-        yield md.fenced(case.paste, case.paste_language)
-    for case in filter(past.refuted, repro.with_role("myth")):
-        yield f"**Does not work: {md.code(case.name)}.** {md.prose(case.why or case.summary)}"
-
-
-def _row(past: History, case: Case, tracks: list[Track]) -> list[str]:
-    table, repro = past.table, past.repro
-
-    def outcomes(track: Track) -> str:
-        def word(place: Place) -> str:
-            cell = table.get(repro, case, place)
-            return grid.word(table, cell) if cell else grid.absent(table, case, place)
-
-        runs = alike((place for place in table.places(*track) if past.at(place).imports), word)
-        return "<br>".join(f"{table.matrix.span(run)}: {md.text(key)}" for key, run in runs)
-
-    name = f"[{md.text(case.name)}](../repros/{repro.name}/{case.name}.py)"
-    return [name, case.role or "", *map(outcomes, tracks)]

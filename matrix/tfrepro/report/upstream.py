@@ -1,4 +1,4 @@
-"""The page of failures that the newest install still has, each with text for an upstream report."""
+"""The list of failures that the newest install still has, and the text for reporting each."""
 
 from tfrepro.model.claims import OK
 from tfrepro.report import details, words
@@ -22,13 +22,13 @@ def still_failing(table: Table, pasts: list[History]) -> str:
     parts = [
         f"# Still failing in {install}",
         f"{len(failing)} of the catalog's {len(pasts)} failures are present in the newest "
-        "release with the newest Keras. Each has text to paste into an upstream report. Look at "
-        "its threads first: adding to an open one is better than filing again.",
+        "release with the newest Keras. The page of each has text for an upstream report.",
         md.rows(
             ["Failure", "Kind", "What happens", "Measured on"],
             (
                 [
-                    f"[{md.prose(past.repro.title)}](#{past.repro.name})",
+                    f"{md.anchor(past.repro.name)}[{md.prose(past.repro.title)}]"
+                    f"(failures/{past.repro.name}.md#for-an-upstream-report)",
                     past.repro.kind.replace("-", " "),
                     words.verdict(answer),
                     md.text(words.install(answer, table.matrix)),
@@ -44,12 +44,20 @@ def still_failing(table: Table, pasts: list[History]) -> str:
     ]
     if fixed:
         parts += ["A Keras release has fixed these:", md.rows(["Failure", "First fixed by"], fixed)]
-    for past, answer in failing.items():
-        repro = past.repro
-        threads = "Threads: " + ", ".join(map(md.link, repro.issues))
-        parts += [f"## {repro.name}", f"{_NOT_BUGS.get(repro.kind, '')} {threads}".strip()]
-        parts.append(md.fenced(_report(past, answer), "markdown"))
     return "\n\n".join(parts)
+
+
+def report(past: History) -> list[str]:
+    """The last section of a failure's page, if the newest install still has the failure."""
+    answer = past.newest()
+    if not answer.failures:
+        return []
+    advice = "Look at the sources first: adding to an open thread is better than filing again."
+    return [
+        "## For an upstream report",
+        f"{_NOT_BUGS.get(past.repro.kind, '')} {advice}".strip(),
+        md.fenced(_report(past, answer), "markdown"),
+    ]
 
 
 def _report(past: History, answer: Answer) -> str:
