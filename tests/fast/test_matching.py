@@ -208,3 +208,18 @@ def test_the_shortcuts_refuse_and_find_what_compiling_every_regex_would(pattern,
     (rule,), squeezed = matching.rules([failure]), text.replace(" ", "")
     if rule.message and re.search(rule.message, squeezed, re.ASCII):
         assert list(matching.rules([failure], squeezed)) == [rule]
+
+
+def test_the_causes_at_the_top_of_a_manifest_reach_only_the_symptoms_that_do_not_decide():
+    def symptom(name, **keys):
+        return name, Symptom(name=name, grade="crash", type="KeyError", message=name, **keys)
+
+    own = {"distinctive": False, "sign": "Own.", "other_causes": ["B."]}
+    symptoms = dict([symptom("sure"), symptom("vague", distinctive=False), symptom("own", **own)])
+    head = {"schema": 1, "name": "a", "title": "T", "kind": "bug", "cause": "C"}
+    failure = Failure(**head, sign="Shared.", other_causes=["A."], symptoms=symptoms)
+    assert [(s.sign, s.other_causes) for s in failure.symptoms.values()] == [
+        ("", ()),
+        ("Shared.", ("A.",)),
+        ("Own.", ("A.", "B.")),
+    ]

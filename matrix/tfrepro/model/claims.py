@@ -64,7 +64,7 @@ class Symptom(Shape):
     sign: Prose = ""
     """How a reader knows that a message with several causes has this one."""
     other_causes: Many[Text] = ()
-    """Causes of the same message that have no repro, each with how to recognise it."""
+    """Causes of the same message that this repro does not show, each with how to recognise it."""
 
     @model_validator(mode="after")
     def _one_ending(self) -> Self:
@@ -188,12 +188,24 @@ class Failure(Shape):
     title: Text
     kind: Kind
     family: Text = "Other"
-    """The heading under which the site's grid shows it."""
+    """The heading under which reports show it."""
     cause: Text
     issues: Many[Link] = ()
     reported_on: Many[VersionText] = ()
     draft: bool = False
+    sign: Prose = ""
+    other_causes: Many[Text] = ()
     symptoms: dict[str, Symptom] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _share_with_symptoms(self) -> Self:
+        """Releases word one message in many ways, and its causes are then stated only once."""
+        for name, own in self.symptoms.items():
+            if not own.distinctive and (self.sign or self.other_causes):
+                causes = tuple(dict.fromkeys((*self.other_causes, *own.other_causes)))
+                shared = {"sign": own.sign or self.sign, "other_causes": causes}
+                self.symptoms[name] = own.model_copy(update=shared)
+        return self
 
     def __hash__(self) -> int:
         return hash(self.name)

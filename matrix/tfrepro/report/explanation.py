@@ -115,7 +115,7 @@ def _why(match: Match, found: list[Found]) -> Iterator[str]:
     for repro, rival in rivals.items():
         yield field("or", f"{repro.name}: {rival.symptom.sign or repro.title}")
     for cause in match.symptom.other_causes:
-        yield field("or", f"{cause} No repro covers that.")
+        yield field("or", f"{cause} (Not measured.)")
 
 
 def _miss(explained: Explanation, source: str) -> Iterator[str]:

@@ -63,7 +63,7 @@ def _other_causes(repro: Repro) -> Iterable[str]:
     if causes := dict.fromkeys(cause for symptom in symptoms for cause in symptom.other_causes):
         signs = " ".join(dict.fromkeys(md.prose(s.sign) for s in symptoms if s.sign))
         yield f"**How to know this cause.** {signs}" if signs else ""
-        yield "Other causes of the message:"
+        yield "Other causes of the message, which these scripts do not measure:"
         yield "\n".join(f"- {md.prose(cause)}" for cause in causes)
 
 
