@@ -39,13 +39,19 @@ def describe_environment() -> Message:
 
 
 def preload() -> bool:
+    gc.disable()  # nearly all that the import makes stays alive
     try:
+        import inspect
+
         import tensorflow
 
         tensorflow.keras.layers  # noqa: B018  (Keras loads on first use)
+        inspect.getmodule(preload.__code__)  # indexes the modules by file, as AutoGraph would in each fork
+        gc.freeze()  # spares every fork the collection, and so the copying, of these objects
     except Exception:
         return False
-    gc.freeze()  # spares every fork the collection, and so the copying, of these objects
+    finally:
+        gc.enable()
     return True
 
 
