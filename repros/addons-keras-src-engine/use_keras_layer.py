@@ -2,7 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.keras.layers import GroupNormalization
+from keras.layers import GroupNormalization
 
 layer = GroupNormalization(groups=1)
 output = layer(tf.constant([[[1.0, 3.0], [1.0, 3.0]]]))
