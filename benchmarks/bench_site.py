@@ -1,4 +1,4 @@
-"""The site of 120 failures on every series, beside that of the real catalog."""
+"""The site of the whole catalog on every series, beside that of a third of it."""
 
 import subprocess
 import sys
@@ -38,13 +38,16 @@ def _a_week_later(root: Path) -> None:
 
 def rows(work: Path, jobs: int) -> Iterator[Row]:
     root, site, env = work / "suite", work / "site", caller_env(work)
-    subprocess.run([sys.executable, HERE / "synthetic.py", "copies", root, "120"], check=True)
-    real = timed("the real site", [*TFREPRO, "site", work / "real"], env)
+    count, third = len(suite.find().catalog), work / "third"
+    for folder, size in ((root, count), (third, count // 3)):
+        copy = [sys.executable, HERE / "synthetic.py", "copies", folder, str(size)]
+        subprocess.run(copy, check=True)
+    small = timed("a third", [*TFREPRO, "site", work / "small", "--suite", third], env)
     command = [*TFREPRO, "site", site, "--suite", root]
-    seconds = timed("the site of 120", command, env).seconds
+    seconds = timed("the whole site", command, env).seconds
     yield (
-        "`site`, 120 failures",
-        f"{seconds:.1f} s, against {real.seconds:.1f} s for the real catalog",
+        f"`site`, {count} failures",
+        f"{seconds:.1f} s, against {small.seconds:.1f} s for a third of them",
         "under 60 s",
         seconds < 60,
     )

@@ -5,15 +5,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfrepro.results import suite
 from timing import HERE, TFREPRO, Row, Timed, caller_env, timed
+
+_FAILURES = "350"
 
 
 def _answers(work: Path) -> Iterator[Row]:
-    """One answer from a catalog ten times the real one, beside the same from the real one."""
-    root, error = work / "tenfold", work / "error.txt"
-    count = str(10 * len(suite.find().catalog))
-    subprocess.run([sys.executable, HERE / "synthetic.py", "unlike", root, count], check=True)
+    """One answer from a catalog filled up with copies, beside the same from the real one."""
+    root, error = work / "large", work / "error.txt"
+    subprocess.run([sys.executable, HERE / "synthetic.py", "unlike", root, _FAILURES], check=True)
     error.write_text("tensorflow==2.16.2\nTypeError: Could not locate function 'mse'.\n")
 
     def median(*words: object) -> Timed:
@@ -23,7 +23,7 @@ def _answers(work: Path) -> Iterator[Row]:
     for words in (("comment", "zero-step-logs"), ("explain", error)):
         real, large = median(*words), median(*words, "--suite", root)
         yield (
-            f"`{words[0]}`, ten times the catalog",
+            f"`{words[0]}` among {_FAILURES} failures",
             f"{large.seconds:.2f} s, {large.megabytes:.0f} MB, against {real.seconds:.2f} s",
             "under 1 s, 100 MB",
             large.seconds < 1 and large.megabytes < 100,

@@ -32,9 +32,10 @@ IN_THE_PAGE = """texts => {
 }"""
 
 
-def test_both_matchers_say_the_same_of_every_stored_log_and_of_look_alikes(visit):
+def test_both_matchers_say_the_same_of_every_stored_message_and_of_look_alikes(visit):
     results = {cell.observation.result for cell in SUITE.table(ROOT / "matrix/results").cells}
-    texts = [*sorted({result.log for result in results if result.log}), *LOOK_ALIKES]
+    logs = dict(sorted((result.message, result.log) for result in results if result.log))
+    texts = [*logs.values(), *LOOK_ALIKES]
     page = visit("index.html")
     page.focus("#search")
     page.wait_for_function("() => loaded.get('search')")

@@ -8,6 +8,7 @@ search follows the same steps, with the rules from `export`.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any, Literal
 
 from tfrepro.model.claims import Failure, Symptom
@@ -113,6 +114,7 @@ def _portable(pattern: str) -> str:
     return re.sub(r"(?s)^\(\?([ims]+)\)(.*)", r"(?\1:\2)", pattern)
 
 
+@cache
 def _sure_words(pattern: str) -> str:
     """The longest run of letters and digits that every match has, once it is squeezed."""
     depth, kept = 0, []
@@ -125,6 +127,7 @@ def _sure_words(pattern: str) -> str:
     return "" if _CODED.search(pattern) else max("".join(kept).split(" "), key=len)
 
 
+@cache
 def _squeezed_regex(pattern: str) -> str:
     """Squeezed text is one long word, so each repeat gets a bound. That keeps a search linear."""
     parts = []

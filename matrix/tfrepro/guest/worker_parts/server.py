@@ -46,7 +46,9 @@ def preload() -> bool:
         import tensorflow
 
         tensorflow.keras.layers  # noqa: B018  (Keras loads on first use)
-        inspect.getmodule(preload.__code__)  # indexes the modules by file, as AutoGraph would in each fork
+        inspect.getmodule(
+            preload.__code__
+        )  # indexes the modules by file, as AutoGraph would in each fork
         gc.freeze()  # spares every fork the collection, and so the copying, of these objects
     except Exception:
         return False
