@@ -3,9 +3,9 @@
 import ast
 
 import pytest
+import tomlkit
 
-from support.project import ROOT
-from tfrepro.catalog.scripts import with_metadata
+from support.project import ROOT, Project
 from tfrepro.model.places import Place, in_releases
 from tfrepro.results import suite
 from tfrepro.results.history import History
@@ -35,26 +35,34 @@ def scripts(repro, case):
                 source = trigger.source.replace(before, after)
                 if repro.needs_gpu:  # a short wait for a fork is too short for a new process
                     source = source.replace(".join(6)", ".join(60)")
-                yield trigger.name, with_metadata(source, trigger.packages)
+                yield trigger.name, source, trigger.packages
     elif not case.command:
-        yield "snippet", with_metadata(with_the_snippet(case), case.packages)
+        yield "snippet", with_the_snippet(case), case.packages
 
 
 def release_for(past, case):
     """One on which the workaround is verified, if any is, so that the change has an effect."""
     fitting = [version for version in RELEASES if case in past.at(Place(version)).workarounds()]
-    return next(version for version in [*fitting, *RELEASES] if in_releases(case.releases, version))
+    choices = [*fitting, *RELEASES, *reversed(SUITE.matrix.stable)]
+    return next(version for version in choices if in_releases(case.releases, version))
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_what_is_shown_works_as_copied(real, tmp_path, release):
+def test_what_is_shown_works_as_copied(real, tmp_path):
+    """They are the controls of a suite, so that they can share one import of TensorFlow."""
     table = SUITE.table(ROOT / "matrix/results")
+    copies, cases, releases = Project(tmp_path, real.cache), {}, set()
     for repro in SUITE.catalog.values():
+        past = History(table, repro)
         for case in repro.with_role("workaround"):
-            for name, source in scripts(repro, case):
-                if release_for(History(table, repro), case) == release:
-                    (tmp_path / f"{case.name}_{name}_{repro.name}.py").write_text(source)
-    files = sorted(tmp_path.glob("*.py"))
-    results = real("run", *files, "--tf", release, "--json").json["results"]
-    assert len(results) == len(files) > 0
-    assert {cell["case"]: cell["message"] for cell in results if cell["outcome"] != "ok"} == {}
+            for trigger, source, packages in scripts(repro, case):
+                name, release = f"{repro.name}-{case.name}-{trigger}", release_for(past, case)
+                copies.write(f"repros/pasted/{name}.py", source)
+                cases[name] = {"role": "control", "releases": f"=={release}", "packages": packages}
+                releases.add(release)
+    head = {"schema": 1, "title": "Pasted", "kind": "bug", "cause": "None."}
+    copies.write("repros/pasted/repro.toml", tomlkit.dumps(head | {"cases": cases}))
+    copies.write("matrix/matrix.toml", tomlkit.dumps({"default": sorted(releases)}))
+    results = copies("run", "pasted", "--json").json["results"]
+    ran = [cell for cell in results if cell["outcome"] != "not-applicable"]
+    assert sorted(cell["case"] for cell in ran) == sorted(cases)
+    assert {cell["case"]: cell["message"] for cell in ran if cell["outcome"] != "ok"} == {}

@@ -11,7 +11,7 @@ from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import abridge, normalise
 
 _WITHHELD = "(left out, because it holds private details)"
-_LIMIT = 2400
+_LIMIT = 1600
 # These differ in every run and say nothing. Without them most releases can share one log.
 _NOISE = [
     (re.compile(r"(?m)^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[.,]\d+:?\s"), ""),
@@ -41,9 +41,8 @@ def without_start_up(log: str) -> str:
 
 
 def _shorten(text: str) -> str:
-    """Start-up notices go before any of the traceback does. A short enough text stays as it is."""
-    if len(text) >= _LIMIT + 100:  # the margin is for the mark that `abridge` adds
-        text = _START_UP.sub("", text)
+    """The margin is for the mark that `abridge` adds, so that a text is cut only once."""
+    text = without_start_up(text)
     return text if len(text) < _LIMIT + 100 else abridge(text, _LIMIT)
 
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 
 from tfrepro.model.observations import Environment, Observation
@@ -182,11 +183,14 @@ def _release_block(group: list[Observation]) -> str:
 
 
 def _repro_block(name: str, group: list[Observation]) -> str:
-    """A header, texts, then a line for each cell: case by case, series by series, oldest first."""
-    header, texts = {"repro": name}, dict[str, str]()
+    """Texts, then a header for each script and a line for each of its cells, series by series."""
+    lines, texts = [], dict[str, str]()
     group.sort(
         key=lambda o: (o.case, o.place.device, bool(o.place.as_of), o.place.order, o.backend)
     )
-    lines = [records.observation_line(item, header, texts) for item in group]
-    start = records.line({"schema": records.FORMAT, **header})
+    for script, cells in groupby(group, lambda item: item.script):
+        header = {"repro": name, "script": script}
+        lines.append(records.line({"schema": records.FORMAT, **header}))
+        lines += (records.observation_line(item, header, texts) for item in cells)
+    start = records.line({"schema": records.FORMAT, "repro": name})
     return "".join([start, records.text_lines(texts), *lines])
