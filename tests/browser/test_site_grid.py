@@ -36,7 +36,7 @@ def test_it_is_one_tab_stop_and_a_minor_opens_by_keyboard_and_closes_by_back(vis
 
 def test_a_cell_that_differs_by_patch_opens_the_difference(visit):
     page = visit("index.html")
-    page.locator(".grid button.mixed").first.click()
+    page.locator(".grid tr:has([href^='class-not-instance/']) button.mixed").first.click()
     expect(page.locator(".patch :focus")).to_be_in_viewport()
     minor = page.url.rpartition("open=")[2]
     expect(visit(f"index.html?tf={minor}").locator("#warning")).to_contain_text("differ")

@@ -22,7 +22,11 @@ def with_the_snippet(case):
     tree = ast.parse(case.source)
     for index, node in enumerate(tree.body):
         if getattr(node, "name", None) in copied:
-            paste = f"copied = {{}}; exec({case.paste!r}, copied)"
+            # It goes through a file, because AutoGraph needs a function's source.
+            paste = (
+                f"with open('copied.py', 'w') as file: file.write({case.paste!r})\n"
+                f"copied = {{}}; exec(compile({case.paste!r}, 'copied.py', 'exec'), copied)"
+            )
             tree.body[index] = ast.parse(f"{paste}; {node.name} = copied[{node.name!r}]")
     return ast.unparse(tree)
 

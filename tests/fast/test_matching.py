@@ -165,11 +165,12 @@ def test_the_stored_log_of_every_failing_trigger_names_its_repro():
         for cell in cells
         if cell.state == "symptom" and cell.case.role == "trigger"
     }
-    assert len({repro for repro, _ in stored}) > 25
+    assert len({repro for repro, _ in stored}) > 110
     wrong = set()
     for (repro, log), cell in stored.items():
         result = cell.observation.result
-        if "characters left out" in log and result.type and result.type not in log:
+        last = f"{result.type}: {result.message}".partition("\n")[0]
+        if "characters left out" in log and result.type and last not in log:
             log += f"\n{result.type}: {result.message}"  # the store has cut that line from the log
         found = find(log)
         if not found or repro not in (found[0].repro.name, *found[0].shared_with):

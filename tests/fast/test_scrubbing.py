@@ -62,7 +62,7 @@ def test_a_symptom_that_is_told_by_a_path_keeps_its_verdict():
 
 def test_a_long_log_loses_start_up_notices_before_its_traceback():
     noise = "W tensorflow/stream_executor/platform/default/dso_loader.cc:55] no library\n" * 30
-    trace = "Traceback (most recent call last):\n" + '  File "./x.py", line 1\n' * 80 + "ValueError"
+    trace = "Traceback (most recent call last):\n" + '  File "./x.py", line 1\n' * 60 + "ValueError"
     assert evidence.public(None, seen(replace(BROKEN, log=noise + trace))).result.log == trace
 
 

@@ -86,7 +86,7 @@ def test_every_command_is_what_was_measured_at_the_newest_verified_places():
     commands = [(repro, case) for repro, case in CASES if case.command]
     assert len(commands) > 3
     for repro, case in commands:
-        *program, argument = shlex.split(case.command)
+        *program, argument = shlex.split(case.command, comments=True)
         if program == ["export"]:
             name, _, value = argument.partition("=")
             assert case.env.get(name) == value or f'["{name}"] = "{value}"' in case.source
