@@ -44,6 +44,7 @@ function frontPage() {
     return !sections.length && "Nothing in this run was measured there.";
   }
 
+  let drawn;
   follow(() => {
     const query = parameters();
     const wish = readWish(query);
@@ -72,6 +73,10 @@ function frontPage() {
     one("#failing").checked = query.has("failing");
     fill(one("#warning"), warning(wish, yours, sections));
     say(one("#summary"), summary(wish, yours, shown, sections));
+    // Laying out the grid is slow, and most keystrokes in the search box leave it as it is.
+    const view = String([...[...query].filter(([key]) => key !== "q"), ...shown.map((r) => r.name)]);
+    if (view === drawn) return;
+    drawn = view;
     drawGrid(shown, isOne ? installColumns(installs, yours) : trackColumns(sections));
   });
 
