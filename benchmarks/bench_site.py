@@ -40,7 +40,7 @@ def rows(work: Path, jobs: int) -> Iterator[Row]:
     root, site, env = work / "suite", work / "site", caller_env(work)
     count, third = len(suite.find().catalog), work / "third"
     for folder, size in ((root, count), (third, count // 3)):
-        copy = [sys.executable, HERE / "synthetic.py", "copies", folder, str(size)]
+        copy = [sys.executable, str(HERE / "synthetic.py"), "copies", str(folder), str(size)]
         subprocess.run(copy, check=True)
     small = timed("a third", [*TFREPRO, "site", work / "small", "--suite", third], env)
     command = [*TFREPRO, "site", site, "--suite", root]
