@@ -34,7 +34,7 @@ def rows(work: Path, jobs: int) -> Iterator[Row]:
 
     rivals = Rivals(found, list(cases.values()), [newest], work, jobs)
     floor = rivals.floor()
-    rivals.plain_nox("installing", "--install-only")
+    Rivals(found, [], [newest], work, jobs).plain_nox("installing, with no script")
     plain = rivals.plain_nox("warm", "-R")
     require_agreement(runs[0], plain)
 
