@@ -91,6 +91,12 @@ def test_the_search_tries_both_sides_of_each_boundary_and_the_newest():
         assert {max(low - 1, 0), low, high, min(high + 1, 11), 11} <= tried.keys()
 
 
+def test_the_search_finds_a_companion_that_dropped_tensorflow_long_before_the_releases_day():
+    versions, tried = [str(number) for number in range(40)], {}
+    searching.outwards(versions, "38", lambda v: tried.setdefault(int(v), 10 <= int(v) <= 24))
+    assert {9, 10, 24, 25, 39} <= tried.keys()
+
+
 def test_a_finished_search_is_not_missing_and_an_edited_script_makes_it_so(tmp_path):
     shutil.copytree(ROOT / FOLDER, tmp_path / FOLDER)
     (tmp_path / "repros").mkdir()

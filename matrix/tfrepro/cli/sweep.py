@@ -106,7 +106,7 @@ def _companions(
         lines = audit.lines(suite.matrix, ((name, why, Place(v)) for v, name in searches))
         output.say("\n".join(lines) or "nothing to measure")
     if not dry_run:
-        not_run = searching.measure(suite, searches, Options(jobs=jobs)).not_run
+        not_run = searching.measure(suite, searches, Options(jobs=jobs))
         publish.add(suite, [], drop=False)
         for place in not_run:
             reporter.warn(f"{place} was not run")

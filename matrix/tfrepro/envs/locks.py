@@ -82,7 +82,7 @@ class Lock:
     def removed(self) -> list[str]:
         """The names of the base's packages that it drops or replaces."""
         below = self.base.entries if self.base else {}
-        return [re.split("[= ]", key)[0] for key in below if key not in self.entries]
+        return [_name_in(key) for key in below if key not in self.entries]
 
     def _header(self, key: str) -> str:
         found = re.search(rf"(?m)^# {key}: *(.*)$", self.text)
@@ -260,11 +260,15 @@ class Locks:
         except installers.NoSolution as error:
             if wheels_only and "no usable wheels" in error.cause:
                 raise CannotRun(error.cause, resolving.WHEELS_REMEDY) from None
-            if not (wanted.constraints and any("==" in pin for pin in pins)):
+            is_versioned = any("==" in pin for pin in pins)
+            if not (wanted.constraints and is_versioned) or overrides.keys() & _SAME_FILES:
                 raise
-        # A companion of another minor asks for its own TensorFlow. pip leaves people with both.
-        forced = replace(wanted, overrides=[*wanted.overrides, *wanted.constraints], constraints=[])
-        return self._nearest(_from_wheels(forced) if wheels_only else forced)
+        # A pin may ask for another TensorFlow, or for more than this one allows. A later
+        # `pip install` heeds only what the pin needs, and leaves everything else as it is.
+        alone = replace(wanted, requirements=pins, constraints=[], excludes=_SAME_FILES)
+        added = Lock(place, self._nearest(_from_wheels(alone) if wheels_only else alone))
+        kept = (text for key, text in base.entries.items() if _name_in(key) not in added.pins)
+        return added.text + "".join(kept)
 
     def _nearest(self, wanted: Resolution) -> str:
         """As of its date. That fails when a package is newer, and only then is it lifted."""
@@ -292,6 +296,10 @@ class Locks:
         }
         body = replace(resolution, late=late).solve()
         return "".join(f"# {k}: {v}\n" for k, v in header.items() if v) + body
+
+
+def _name_in(entry: str) -> str:
+    return re.split("[= ]", entry)[0]
 
 
 def _from_wheels(wanted: Resolution) -> Resolution:

@@ -1,10 +1,10 @@
 """Finds where each companion starts and stops working on a release, and publishes each pair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tfrepro.catalog import scripts
-from tfrepro.installs.companions import FOLDER, Companion, Companions, Pair, pair_of
+from tfrepro.installs.companions import FOLDER, Companion, Companions, pair_of
 from tfrepro.installs.facts import Facts, Target
 from tfrepro.model.observations import Observation
 from tfrepro.model.payloads import Payload
@@ -16,27 +16,35 @@ from tfrepro.run.runner import Runner
 from tfrepro.util import reporter
 
 _TIMEOUT = 600.0
+# Where to look for a version that works, from that of the release's day. A companion may have
+# dropped TensorFlow long before that day.
+_STEPS_TO_A_START = (0, -1, 1, -2, 2, -4, -8, -16, -32)
 
 
 def missing(suite: Suite, releases: Sequence[str] = ()) -> list[tuple[str, str]]:
     """Each release and companion whose search is unfinished. By default, on each minor."""
     if not (suite.root / FOLDER).is_dir():
         return []
-    search, unfinished = Search(suite), []
-    for tensorflow in releases or [patches[-1] for patches in suite.matrix.minors.values()]:
-        for package in search.companions.listed:
-            search.not_run.clear()
-            search.run(tensorflow, package)
-            unfinished += [(tensorflow, package)] if search.not_run else []
-    return unfinished
+    search = PairSearch(suite)
+    return [
+        (tensorflow, package)
+        for tensorflow in releases or [patches[-1] for patches in suite.matrix.minors.values()]
+        for package in search.companions.listed
+        if search.next_place(tensorflow, package)
+    ]
 
 
-def measure(suite: Suite, searches: Sequence[tuple[str, str]], options: Options) -> "Search":
-    """Finish the searches that `missing` gave."""
-    search = Search(suite, options)
-    for tensorflow, package in searches:
-        search.run(tensorflow, package)
-    return search
+def measure(suite: Suite, searches: Sequence[tuple[str, str]], options: Options) -> list[Place]:
+    """Finish the searches that `missing` gave. Returns the places that could not be run.
+
+    The searches of one release take each step together, so that they share the cores.
+    """
+    search = PairSearch(suite)
+    for tensorflow in dict.fromkeys(release for release, _ in searches):
+        packages = [package for release, package in searches if release == tensorflow]
+        while steps := {at: p for p in packages if (at := search.next_place(tensorflow, p))}:
+            search.run(steps, options)
+    return search.not_run
 
 
 def outwards(versions: Sequence[str], own: str, works: Callable[[str], bool]) -> None:
@@ -44,10 +52,9 @@ def outwards(versions: Sequence[str], own: str, works: Callable[[str], bool]) ->
 
     The newest is always tried, because that is the one that pip gives people.
     """
-    start = versions.index(own)
-    near = (start + step for step in (0, -1, 1, -2, 2))
-    anchor = next((i for i in near if 0 <= i < len(versions) and works(versions[i])), None)
-    for side in () if anchor is None else (versions[anchor::-1], versions[anchor:]):
+    near = (versions.index(own) + step for step in _STEPS_TO_A_START)
+    start = next((i for i in near if 0 <= i < len(versions) and works(versions[i])), None)
+    for side in () if start is None else (versions[start::-1], versions[start:]):
         good, bad, stride = 0, len(side), 1
         while bad - good > 1:
             unbounded = bad == len(side)
@@ -57,36 +64,66 @@ def outwards(versions: Sequence[str], own: str, works: Callable[[str], bool]) ->
     works(versions[-1])
 
 
-class Search:
-    """Each pair is published as soon as it is measured, and a current one is never run again."""
+class PairSearch:
+    """A search is replayed on the published pairs, up to the first one that it lacks."""
 
-    def __init__(self, suite: Suite, options: Options | None = None) -> None:
-        """With no options, nothing is run."""
-        self._suite, self._runner = suite, options and Runner(suite, options)
-        self._facts = Facts(suite)
+    def __init__(self, suite: Suite) -> None:
+        self._suite, self._facts = suite, Facts(suite)
         self.companions = Companions(suite.root / FOLDER)
-        self._kept = {_key(item): item for item in self.companions.observations}
-        self.measured: list[Pair] = []
+        self._kept = {_key(item.place): item for item in self.companions.observations}
         self.not_run: list[Place] = []
 
-    def run(self, tensorflow: str, package: str) -> None:
-        """Measure again the listed pairs whose script has changed, and then search."""
+    def next_place(self, tensorflow: str, package: str) -> Place | None:
+        """A listed pair whose script has changed, or else the search's next step."""
         companion = self.companions.listed[package]
-        for item in list(self._kept.values()):
-            if (item.place.tensorflow, item.repro) == (tensorflow, package):
-                self._attempt(tensorflow, companion, item.place.pins)
+        lacked = [
+            item.place
+            for item in self._kept.values()
+            if (item.place.tensorflow, item.repro) == (tensorflow, package)
+            if not self.companions.is_current(item) and item.place not in self.not_run
+        ]
+
+        def works(version: str) -> bool:
+            return self._works(
+                Place(tensorflow, pins=(f"{package}=={version}",)), companion, lacked
+            )
+
         versions, own = self._candidates(tensorflow, package)
         if versions:
-            outwards(versions, own, lambda version: self.works(tensorflow, companion, version))
+            outwards(versions, own, works)
+        return next(iter(lacked), None)
 
-    def works(self, tensorflow: str, companion: Companion, version: str) -> bool:
-        pins: tuple[str, ...] = (f"{companion.name}=={version}",)
-        while pair := self._attempt(tensorflow, companion, pins):
-            lacking = self.companions.lacking(companion.name, pair.result)
-            if pair.works or not (more := [need for need in lacking if need not in pins]):
-                return pair.works
-            pins += tuple(more)
-        return False
+    def run(self, steps: dict[Place, str], options: Options) -> None:
+        """Run each place's companion there, and publish."""
+        run = Runner(self._suite, options).run(list(self._jobs(steps)))
+        for item in run.observations:
+            if not item.result.measured or item.result.outcome in ("timeout", "out-of-memory"):
+                self.not_run.append(item.place)
+                continue
+            public = replace(evidence.public(None, item), repro=steps[item.place])
+            self._kept[_key(item.place)] = public
+            pair = pair_of(public)
+            reporter.note(f"{item.place}: {'works' if pair.works else pair.error}")
+        self.companions.store.publish(self._kept.values())
+        if run.interrupted:
+            raise KeyboardInterrupt
+
+    def _jobs(self, steps: dict[Place, str]) -> Iterable[Job]:
+        for place, package in steps.items():
+            case = scripts.load(self.companions.listed[package].script)
+            payload = Payload(name=case.name, source=case.source, timeout=_TIMEOUT)
+            yield Job(repro=None, case=case, place=place, payload=payload)
+
+    def _works(self, place: Place, companion: Companion, lacked: list[Place]) -> bool:
+        """A pair that fails is tried again with what it needs and does not declare."""
+        item: Observation | None = self._kept.get(_key(place))
+        if item is None or not self.companions.is_current(item):
+            lacked += [] if place in self.not_run else [place]
+            return False
+        needs = self.companions.lacking(companion.name, item.result)
+        if item.result.outcome != "ok" and (more := [n for n in needs if n not in place.pins]):
+            return self._works(replace(place, pins=(*place.pins, *more)), companion, lacked)
+        return item.result.outcome == "ok"
 
     def _candidates(self, tensorflow: str, package: str) -> tuple[list[str], str]:
         """The last patch of each minor that has a wheel there, and that of the release's day."""
@@ -104,30 +141,6 @@ class Search:
         last = {minor_of(release.version): release.version for release in releases}
         return sorted({*last.values(), own}, key=version_key), own
 
-    def _attempt(self, tensorflow: str, companion: Companion, pins: tuple[str, ...]) -> Pair | None:
-        """None if it could not be run, which says nothing about the pair."""
-        key = (tensorflow, companion.name, frozenset(pins))
-        if key in self._kept and self.companions.is_current(self._kept[key]):
-            return pair_of(self._kept[key])
-        place = Place(tensorflow, pins=pins)
-        if place in self.not_run or not self._runner:
-            self.not_run.append(place)
-            return None
-        case = scripts.load(companion.script)
-        payload = Payload(name=case.name, source=case.source, timeout=_TIMEOUT)
-        run = self._runner.run([Job(repro=None, case=case, place=place, payload=payload)])
-        if run.interrupted:
-            raise KeyboardInterrupt
-        (item,) = run.observations
-        if not item.result.measured or item.result.outcome in ("timeout", "out-of-memory"):
-            self.not_run.append(place)
-            return None
-        self._kept[key] = replace(evidence.public(None, item), repro=companion.name)
-        self.companions.store.publish(self._kept.values())
-        self.measured.append(pair := pair_of(self._kept[key]))
-        reporter.note(f"{place}: {'works' if pair.works else pair.error}")
-        return pair
 
-
-def _key(item: Observation) -> tuple[str, str | None, frozenset[str]]:
-    return item.place.tensorflow, item.repro, frozenset(item.place.pins)
+def _key(place: Place) -> tuple[str, frozenset[str]]:
+    return place.tensorflow, frozenset(place.pins)
