@@ -55,7 +55,7 @@ def triage_fixture(tmp_path, monkeypatch):
     def run(report, *results, behave=None, python=None, suffix=".md", **request):
         trials = []
 
-        class Runs:
+        class TrialRuns:
             def __init__(self, suite, options):
                 self.suite, self.options = suite, options
 
@@ -76,7 +76,7 @@ def triage_fixture(tmp_path, monkeypatch):
                     repro=None, case="reported", place=place, result=result, environment=there
                 )
 
-        monkeypatch.setattr(backlog, "Runs", Runs)
+        monkeypatch.setattr(backlog, "TrialRuns", TrialRuns)
         monkeypatch.setattr(installs, "newest", lambda *_: Place(NEWEST, as_of=TODAY))
         path = tmp_path / f"report{suffix}"
         path.write_text(report, encoding="utf-8")

@@ -86,7 +86,7 @@ def triage(
         _leave_a_draft(found, entry)
     if any(isinstance(entry.error, BadInput) for entry in entries):
         raise typer.Exit(Exit.BAD_INPUT)
-    if any(entry.finding and entry.finding.verdict == "not-run" for entry in entries):
+    if any(entry.ruling and entry.ruling.verdict == "not-run" for entry in entries):
         raise typer.Exit(Exit.NOT_RUN)
 
 

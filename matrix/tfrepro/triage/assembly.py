@@ -57,7 +57,7 @@ _MOST_BLOCKS = 500
 
 
 @dataclass(frozen=True)
-class Facts:
+class Outline:
     """What a source does, from one reading of it."""
 
     defines: frozenset[str]
@@ -82,7 +82,7 @@ class Facts:
 
 
 @lru_cache(maxsize=64)
-def facts(source: str) -> Facts:
+def outline(source: str) -> Outline:
     tree = parse(source) or ast.Module([], [])
     imports: set[str] = set()
     calls: list[tuple[int, str]] = []
@@ -102,7 +102,7 @@ def facts(source: str) -> Facts:
     called = tuple(dict.fromkeys(name for _, name in sorted(calls, key=lambda call: call[0])))
     last = tree.body[-1] if tree.body else None
     active = [node for node in tree.body[-50:] if not _prints_a_result(node)]
-    return Facts(
+    return Outline(
         defines=defines,
         needs=needs,
         imports=frozenset(imports),
@@ -163,13 +163,13 @@ class _Script:
     def source(self) -> str:
         """With the imports that everyone leaves out, because everyone knows them."""
         body = "\n".join(piece.block.source for piece in self.pieces)
-        needs = facts(body).needs
+        needs = outline(body).needs
         supplied = "\n".join(line for name, line in _CONVENTIONS.items() if name in needs)
         return notebooks.convert([supplied, body]).source
 
 
 def _piece(block: Block) -> _Piece:
-    known = facts(block.source)
+    known = outline(block.source)
     return _Piece(block, known.defines, known.needs, known.is_excerpt)
 
 
@@ -206,10 +206,10 @@ def scripts(blocks: Sequence[Block]) -> tuple[list[str], list[str]]:
 def _merit(source: str, script: _Script) -> tuple[bool, ...]:
     """The signs that it is the one that fails, strongest first."""
     return (
-        facts(source).uses_tensorflow,
+        outline(source).uses_tensorflow,
         not all(piece.block.works for piece in script.pieces),
         script.offered,
-        not facts(source).only_defines,
+        not outline(source).only_defines,
         script.needs <= _CONVENTIONS.keys(),
     )
 
@@ -228,7 +228,7 @@ def _continues(script: _Script, piece: _Piece, defined_somewhere: Collection[str
 
 def gaps(source: str, failing_call: str, packages: Collection[str]) -> Iterator[str]:
     """What keeps a reporter's script from showing what the report says."""
-    known = facts(source)
+    known = outline(source)
     in_traceback = re.findall(r"\b(\w+)\(", failing_call)
     if in_traceback and not set(known.calls).intersection(in_traceback):
         calls = ", ".join(f"{name}()" for name in in_traceback)

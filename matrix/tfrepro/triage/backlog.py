@@ -13,8 +13,8 @@ from tfrepro.results.suite import Suite
 from tfrepro.run import plan
 from tfrepro.triage import draft, installs, reading, reports, verdicts
 from tfrepro.triage.reading import Reading
-from tfrepro.triage.runs import Runs
-from tfrepro.triage.verdicts import Examination, Finding
+from tfrepro.triage.runs import TrialRuns
+from tfrepro.triage.verdicts import Examination, Ruling
 from tfrepro.util import pastes, reporter
 from tfrepro.util.errors import BadInput, TfreproError
 from tfrepro.util.scrubbing import scrub
@@ -40,7 +40,7 @@ class Entry:
 
     source: str
     read: Reading | None = None
-    finding: Finding | None = None
+    ruling: Ruling | None = None
     error: TfreproError | None = None
     """What kept the report from being read or run."""
     known: list[draft.Duplicate] = field(default_factory=list)
@@ -58,7 +58,7 @@ class Entry:
             reporter.warn(scrub(f"{self.source}: {error}"))
             self.error, self.examinations = error, []
             unread = isinstance(error, BadInput)
-            self.finding = Finding("needs-information" if unread else "not-run", [error.cause])
+            self.ruling = Ruling("needs-information" if unread else "not-run", [error.cause])
 
 
 def triage(suite: Suite, request: Request) -> list[Entry]:
@@ -66,15 +66,15 @@ def triage(suite: Suite, request: Request) -> list[Entry]:
     for entry in entries:
         with entry.surviving() if len(entries) > 1 else contextlib.nullcontext():
             entry.read = reading.read(reports.load(entry.source, all_replies=False))
-    runs = Runs(suite, request.options)
+    runs = TrialRuns(suite, request.options)
     newest: Place | None = None
     for entry in entries:
         if not (read := entry.read):
             continue
         if build := read.setup.other_build:
-            entry.finding = Finding("not-run", [f"the report needs {build}"])
+            entry.ruling = Ruling("not-run", [f"the report needs {build}"])
         elif not read.scripts:
-            entry.finding = Finding("needs-information", [_NO_CODE, *read.notes])
+            entry.ruling = Ruling("needs-information", [_NO_CODE, *read.notes])
         else:
             newest = newest or installs.newest(suite.matrix, request.device)
             chosen = installs.choose(suite.matrix, read, newest, request.tensorflow)
@@ -86,19 +86,19 @@ def triage(suite: Suite, request: Request) -> list[Entry]:
     for number, entry in enumerate(entries, 1):
         with entry.surviving():
             _conclude(entry, runs, request)
-        assert entry.finding
-        reporter.note(scrub(f"[{number}/{len(entries)}] {entry.source}: {entry.finding.verdict}"))
+        assert entry.ruling
+        reporter.note(scrub(f"[{number}/{len(entries)}] {entry.source}: {entry.ruling.verdict}"))
     return entries
 
 
-def _conclude(entry: Entry, runs: Runs, request: Request) -> None:
+def _conclude(entry: Entry, runs: TrialRuns, request: Request) -> None:
     if not entry.read:
         return
-    findings = [e.finding(request.bisect) for e in entry.examinations]
-    entry.finding = finding = entry.finding or verdicts.of_report(findings)
+    rulings = [e.ruling(request.bisect) for e in entry.examinations]
+    entry.ruling = ruling = entry.ruling or verdicts.of_report(rulings)
     text = entry.read.complaint.text
-    if seen := finding.seen:
-        calls = "\n".join(line for line in finding.script.split("\n") if "raw_ops." in line)
+    if seen := ruling.seen:
+        calls = "\n".join(line for line in ruling.script.split("\n") if "raw_ops." in line)
         text = pastes.unwrap(f"{calls}\n{logs.without_source(seen.run.result.log)}")
     url, catalog = entry.read.report.url, runs.suite.catalog.failures.values()
     others = (repro for repro in catalog if not (repro.draft and url in repro.issues))
@@ -107,14 +107,14 @@ def _conclude(entry: Entry, runs: Runs, request: Request) -> None:
         reader = Reader(tensorflow=seen.run.place.tensorflow, keras=seen.keras or None)
         entry.advice = advise(Knowledge(runs.suite).facts(same.repro.name), reader, same.symptom)
     if request.reduce and seen:
-        entry.reduced = _reduced(entry, finding, runs)
+        entry.reduced = _reduced(entry, ruling, runs)
 
 
-def _reduced(entry: Entry, finding: Finding, runs: Runs) -> str:
+def _reduced(entry: Entry, ruling: Ruling, runs: TrialRuns) -> str:
     from tfrepro.reduce import reducer  # slow to load
 
-    examination = next(e for e in entry.examinations if e.script == finding.script)
-    trial = examination.first_trials()[0 if finding.seen is finding.reported else -1]
+    examination = next(e for e in entry.examinations if e.script == ruling.script)
+    trial = examination.first_trials()[0 if ruling.seen is ruling.reported else -1]
     request = reducer.Request(
         target=(None, trial.case()),
         bad=trial.install.place,

@@ -8,7 +8,7 @@ from tfrepro.bisect.search import Search, Unknown
 from tfrepro.bisect.swaps import Differences, differences
 from tfrepro.catalog.releases import Matrix
 from tfrepro.model.places import Place, version_key
-from tfrepro.triage.installs import Install, uses_keras
+from tfrepro.triage.installs import TrialInstall, uses_keras
 from tfrepro.triage.judging import Sight
 from tfrepro.triage.reading import Reading
 
@@ -16,7 +16,7 @@ _DECIDED = ("seen", "absent")
 
 
 @dataclass(frozen=True)
-class Change:
+class Boundary:
     before: Sight
     after: Sight
     responsible: Literal["keras", "python"] | None
@@ -28,8 +28,8 @@ class Change:
 
 
 class _Step(NamedTuple):
-    before: Install
-    after: Install
+    before: TrialInstall
+    after: TrialInstall
     skipped: int
 
 
@@ -37,11 +37,11 @@ class _Step(NamedTuple):
 class Finder:
     matrix: Matrix
     reading: Reading
-    look: Callable[[Install], Sight]
-    is_steady: Callable[[Install], bool]
+    look: Callable[[TrialInstall], Sight]
+    is_steady: Callable[[TrialInstall], bool]
     """Whether as many fresh processes as `bisect` asks for agree at an install."""
 
-    def find(self, old: Install, new: Install) -> Change | None:
+    def find(self, old: TrialInstall, new: TrialInstall) -> Boundary | None:
         """Keras is tried first, since another Keras is a small download and TensorFlow is not."""
         if {self.look(old).state, self.look(new).state} != set(_DECIDED):
             return None
@@ -54,25 +54,25 @@ class Finder:
             return None
         before, after = self.look(step.before), self.look(step.after)
         if in_keras:
-            return Change(before, after, "keras", {}, step.skipped)
+            return Boundary(before, after, "keras", {}, step.skipped)
 
         names = {"python", *self.reading.setup.package_names} - {"keras"}
         moved = differences(before.run, after.run)
         suspects = {name: versions for name, versions in moved.items() if name in names}
         if "python" in suspects and (pair := self._on_both_pythons(step)):
             if pair[0].state != pair[1].state:
-                return Change(*pair, "python", {}, 0)
+                return Boundary(*pair, "python", {}, 0)
             del suspects["python"]
-        return Change(before, after, None, suspects, step.skipped)
+        return Boundary(before, after, None, suspects, step.skipped)
 
-    def _tensorflow(self, old: Install, new: Install) -> _Step:
+    def _tensorflow(self, old: TrialInstall, new: TrialInstall) -> _Step:
         releases = _between(self.matrix.stable, old.place.tensorflow, new.place.tensorflow)
         if new.place.as_of and new.place.tensorflow != old.place.tensorflow:
             releases.append(new.place.tensorflow)  # as on its release day
         between = [replace(new, place=Place(v, new.place.device)) for v in releases]
         return self._halve([old, *between, new])
 
-    def _keras(self, old: Install, new: Install) -> _Step | None:
+    def _keras(self, old: TrialInstall, new: TrialInstall) -> _Step | None:
         """The change among Keras releases, if the newer Keras alone makes the difference."""
         first, last = self.look(old).keras, self.look(new).keras
         if not (uses_keras(self.reading) and first.startswith("3.") and last.startswith("3.")):
@@ -93,12 +93,12 @@ class Finder:
                 return self.look(first), self.look(second)
         return None
 
-    def _halve(self, installs: Sequence[Install]) -> _Step:
-        def probe(points: Sequence[Install]) -> list[str | Unknown]:
+    def _halve(self, installs: Sequence[TrialInstall]) -> _Step:
+        def probe(points: Sequence[TrialInstall]) -> list[str | Unknown]:
             sights = map(self.look, points)
             return [s.state if s.state in _DECIDED else Unknown(s.why) for s in sights]
 
-        search: Search[Install, str] = Search([installs], lambda a, b: a != b)
+        search: Search[TrialInstall, str] = Search([installs], lambda a, b: a != b)
         search.run(probe)
         before, after = search.changes[-1]
         return _Step(before, after, len(search.between(before, after)))

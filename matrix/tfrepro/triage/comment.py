@@ -15,9 +15,9 @@ from tfrepro.model.verdicts import describe
 from tfrepro.report import markdown as md
 from tfrepro.report.comment import remedies
 from tfrepro.triage.backlog import Entry
-from tfrepro.triage.changes import Change
+from tfrepro.triage.changes import Boundary
 from tfrepro.triage.judging import Sight, own_check
-from tfrepro.triage.verdicts import Finding, Verdict
+from tfrepro.triage.verdicts import Ruling, Verdict
 from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import abridge, one_line, plural
 
@@ -45,10 +45,10 @@ _ATTRIBUTES = re.compile(r"\[\w+=[^\[\]]{40,}\]")
 
 def comment(entry: Entry, flags: Sequence[str] = ()) -> str:
     """`flags` are those of the command that change its result."""
-    finding = entry.finding
-    assert finding
-    words = _Words(entry, finding)
-    if not finding.newest:
+    ruling = entry.ruling
+    assert ruling
+    words = _Words(entry, ruling)
+    if not ruling.newest:
         return md.within([words.verdict(), *words.missing(), *words.known()])
     return md.within(
         [
@@ -56,7 +56,7 @@ def comment(entry: Entry, flags: Sequence[str] = ()) -> str:
             *words.missing(),
             *words.table(),
             *words.caveats(),
-            *map(words.change, finding.changes),
+            *map(words.change, ruling.changes),
             *words.known(),
             words.command(flags),
             *words.folded(),
@@ -65,54 +65,54 @@ def comment(entry: Entry, flags: Sequence[str] = ()) -> str:
 
 
 class _Words:
-    def __init__(self, entry: Entry, finding: Finding) -> None:
-        self.entry, self.finding = entry, finding
+    def __init__(self, entry: Entry, ruling: Ruling) -> None:
+        self.entry, self.ruling = entry, ruling
 
     def install(self, sight: Sight) -> str:
         place = sight.run.place
-        if "keras" in self.finding.script and (keras := sight.keras or place.keras):
+        if "keras" in self.ruling.script and (keras := sight.keras or place.keras):
             return f"TensorFlow {place.tensorflow} with Keras {keras}"
         return f"TensorFlow {place.tensorflow}"
 
     def verdict(self) -> str:
-        finding = self.finding
-        if finding.verdict in ("needs-information", "not-run"):
-            label = "Not run" if finding.verdict == "not-run" else "Needs information"
-            if finding.reported and finding.reported.state == "absent" and not finding.seen:
-                unseen = f"it is not seen on {self.install(finding.reported)}"
-                return f"**{label}:** {unseen}, but {_prose(finding.missing[0])}."
-            return f"**{label}:** {_prose(finding.missing[0])}."
-        assert finding.newest
-        newest = f"the newest install, {self.install(finding.newest)}"
-        reported = self.install(finding.reported) if finding.reported else ""
-        if not finding.seen:
+        ruling = self.ruling
+        if ruling.verdict in ("needs-information", "not-run"):
+            label = "Not run" if ruling.verdict == "not-run" else "Needs information"
+            if ruling.reported and ruling.reported.state == "absent" and not ruling.seen:
+                unseen = f"it is not seen on {self.install(ruling.reported)}"
+                return f"**{label}:** {unseen}, but {_prose(ruling.missing[0])}."
+            return f"**{label}:** {_prose(ruling.missing[0])}."
+        assert ruling.newest
+        newest = f"the newest install, {self.install(ruling.newest)}"
+        reported = self.install(ruling.reported) if ruling.reported else ""
+        if not ruling.seen:
             return f"**Not reproduced:** {RUNS_PER_SIDE} runs on {reported} do not show it."
-        seen = f"{_SEEN[finding.seen.kind or 'error']} on {self.install(finding.seen)}"
-        if finding.verdict == "rounding":
+        seen = f"{_SEEN[ruling.seen.kind or 'error']} on {self.install(ruling.seen)}"
+        if ruling.verdict == "rounding":
             return (
-                f"**Rounding:** the numbers on {self.install(finding.seen)} are as reported, and "
+                f"**Rounding:** the numbers on {self.install(ruling.seen)} are as reported, and "
                 "differ only as much as floating-point arithmetic does."
             )
-        if finding.verdict == "fixed":
-            if _raised(finding.newest) and _raised(finding.reported):
+        if ruling.verdict == "fixed":
+            if _raised(ruling.newest) and _raised(ruling.reported):
                 return f"**Fixed:** {seen}, and that line passes on {newest}."
-            if _raised(finding.newest):
+            if _raised(ruling.newest):
                 return f"**Fixed:** {seen}, and that has become a clear error on {newest}."
             return f"**Fixed:** {seen}, and no longer on {newest}."
-        if finding.seen is finding.reported:
+        if ruling.seen is ruling.reported:
             return f"**Reproduced:** {seen}, and still on {newest}."
         return f"**Reproduced:** {seen}, which is the newest install."
 
     def missing(self) -> Iterator[str]:
-        if more := self.finding.missing[1:]:
+        if more := self.ruling.missing[1:]:
             yield "\n".join(f"- Also, {_prose(item)}." for item in more)
 
     def table(self) -> Iterator[str]:
-        finding = self.finding
+        ruling = self.ruling
         columns = [
-            ("Closest to the report" if finding.guess else "Reported", finding.reported),
-            ("Newest", finding.newest),
-            *(("Also in the report", sight) for sight in finding.others),
+            ("Closest to the report" if ruling.guess else "Reported", ruling.reported),
+            ("Newest", ruling.newest),
+            *(("Also in the report", sight) for sight in ruling.others),
         ]
         sights = [sight for _, sight in columns if sight]
         if not any(sight.run.result.measured for sight in sights):
@@ -139,15 +139,15 @@ class _Words:
         return ", ".join([*parts, sight.run.place.device.upper()])
 
     def caveats(self) -> Iterator[str]:
-        finding = self.finding
-        if finding.reported and finding.guess and finding.guess not in finding.missing:
-            yield f"The first install may not be the reporter's, since {_prose(finding.guess)}."
-        if finding.seen and finding.seen.kind == "unquoted error":
+        ruling = self.ruling
+        if ruling.reported and ruling.guess and ruling.guess not in ruling.missing:
+            yield f"The first install may not be the reporter's, since {_prose(ruling.guess)}."
+        if ruling.seen and ruling.seen.kind == "unquoted error":
             yield "The report does not quote its error in full, so it may mean another one."
-        if finding.verdict == "fixed" and _raised(finding.reported) and _raised(finding.newest):
+        if ruling.verdict == "fixed" and _raised(ruling.reported) and _raised(ruling.newest):
             yield "On the newest install, the script stops later, with another error."
 
-    def change(self, change: Change) -> str:
+    def change(self, change: Boundary) -> str:
         came = change.after.state == "seen"
         seen, unseen = (change.after, change.before) if came else (change.before, change.after)
         release = f"On TensorFlow {change.after.run.place.tensorflow}"
@@ -198,22 +198,22 @@ class _Words:
             if is_an_issue
             else f"To run it again, with the report as {md.code(name)}"
         )
-        lacks_a_gpu = self.finding.verdict == "not-run" and "a GPU" in self.finding.missing[0]
+        lacks_a_gpu = self.ruling.verdict == "not-run" and "a GPU" in self.ruling.missing[0]
         if lacks_a_gpu and "--device" not in flags:
             flags = [*flags, "--device", "gpu"]
         command = shlex.join(["tfrepro", "triage", name, *flags, "--backend", "docker"])
         return f"{lead}:\n\n{md.fenced(scrub(command), 'sh')}"
 
     def folded(self) -> Iterator[str]:
-        finding = self.finding
+        ruling = self.ruling
         if self.entry.reduced:
             code = md.fenced(scrub(self.entry.reduced), "python")
             yield md.folded("The least code that fails in the same way", code)
-        script = md.fenced(abridge(scrub(finding.script), 20_000), "python")
+        script = md.fenced(abridge(scrub(ruling.script), 20_000), "python")
         yield md.folded("The script that was run", script)
         outputs = [
             f"{self.install(sight)}:\n\n{md.fenced(abridge(scrub(text), _LONGEST_OUTPUT))}"
-            for sight in filter(None, (finding.reported, finding.newest))
+            for sight in filter(None, (ruling.reported, ruling.newest))
             if (text := _output(sight.run))
         ]
         if outputs:
@@ -262,8 +262,8 @@ def _result(sight: Sight) -> str:
 
 def as_json(entry: Entry, text: str) -> dict[str, Any]:
     """`text` is its comment."""
-    finding = entry.finding
-    assert finding
+    ruling = entry.ruling
+    assert ruling
 
     def install(sight: Sight) -> dict[str, Any]:
         return {
@@ -283,13 +283,13 @@ def as_json(entry: Entry, text: str) -> dict[str, Any]:
             "message": scrub(logs.core(ended.message) or _fatal_line(sight.run)),
         }
 
-    roles = [("reported", finding.reported), ("newest", finding.newest)]
-    roles += [("named", sight) for sight in finding.others]
+    roles = [("reported", ruling.reported), ("newest", ruling.newest)]
+    roles += [("named", sight) for sight in ruling.others]
     return {
         "source": scrub(entry.source),
         "title": entry.read.title if entry.read else "",
         "state": (entry.read and entry.read.report.state) or None,
-        "verdict": finding.verdict,
+        "verdict": ruling.verdict,
         "known": [duplicate.repro.name for duplicate in entry.known],
         "results": [result(role, sight) for role, sight in roles if sight],
         "changes": [
@@ -299,9 +299,9 @@ def as_json(entry: Entry, text: str) -> dict[str, Any]:
                 "after": install(change.after),
                 "responsible": change.responsible,
             }
-            for change in finding.changes
+            for change in ruling.changes
         ],
-        "missing": [scrub(item) for item in finding.missing],
+        "missing": [scrub(item) for item in ruling.missing],
         "reduced": scrub(entry.reduced) or None,
         "comment": text,
     }
@@ -322,8 +322,8 @@ def closing_table(entries: Sequence[Entry]) -> str:
     """What a maintainer can act on comes first: open and fixed, or closed and still broken."""
     rows = []
     for entry in entries:
-        assert entry.finding
-        state, verdict = entry.read.report.state if entry.read else "", entry.finding.verdict
+        assert entry.ruling
+        state, verdict = entry.read.report.state if entry.read else "", entry.ruling.verdict
         to_do = _TO_DO.get((state, verdict), "")
         urgency = list(_TO_DO).index((state, verdict)) if to_do else len(_TO_DO)
         rank = urgency, state == "closed", _ORDER.index(verdict)

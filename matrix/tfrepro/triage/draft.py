@@ -15,7 +15,7 @@ from tfrepro.explain import matching
 from tfrepro.model import logs
 from tfrepro.model.claims import Failure
 from tfrepro.report import markdown as md
-from tfrepro.triage.assembly import facts
+from tfrepro.triage.assembly import outline
 from tfrepro.triage.reading import Reading
 from tfrepro.util import decoding
 from tfrepro.util.errors import BadInput
@@ -113,7 +113,7 @@ def _missing(cases: dict[str, str], reading: Reading) -> Iterator[str]:
         yield "no code was found, so reported.py is a blank to fill in"
     for case, source in cases.items():
         yield from (f"{case}.py {gap}" for gap in reading.gaps(source))
-        if not facts(source).asserts:
+        if not outline(source).asserts:
             yield f"{case}.py asserts nothing, so a silently wrong result would pass"
     yield from reading.notes
     if build := reading.setup.other_build:

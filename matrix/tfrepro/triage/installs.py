@@ -17,16 +17,16 @@ _MOST_OTHERS = 2
 
 
 @dataclass(frozen=True)
-class Install:
+class TrialInstall:
     """The packages are a stranger's. As a place's pins they would be trusted, and built."""
 
     place: Place
     packages: tuple[str, ...] = ()
 
-    def with_keras(self, version: str) -> "Install":
+    def with_keras(self, version: str) -> "TrialInstall":
         return replace(self, place=self.place.with_keras(version))
 
-    def with_python(self, version: str) -> "Install":
+    def with_python(self, version: str) -> "TrialInstall":
         return replace(self, place=replace(self.place, python=version))
 
 
@@ -34,11 +34,11 @@ class Install:
 class Installs:
     """Those of one report."""
 
-    newest: Install
-    reported: Install | None
+    newest: TrialInstall
+    reported: TrialInstall | None
     guess: str
     """Why `reported` may not be what the reporter has."""
-    others: list[Install]
+    others: list[TrialInstall]
     """Those that the report says work, or asks about."""
 
 
@@ -69,15 +69,15 @@ def choose(matrix: Matrix, reading: Reading, latest: Place, given: str | None) -
 
     unpinned = without_versions(setup.packages)
     place = Place(tensorflow, latest.device).with_keras(keras)
-    reported = Install(place, setup.packages) if tensorflow else None
+    reported = TrialInstall(place, setup.packages) if tensorflow else None
     worked = [matrix.minors.get(version, [version])[-1] for version in setup.worked]
-    others = [Install(Place(v, latest.device), unpinned) for v in worked if v in releases]
+    others = [TrialInstall(Place(v, latest.device), unpinned) for v in worked if v in releases]
     if reported and uses_keras(reading):
         worked = [_release("Keras", matrix.keras, v, day)[0] for v in setup.worked_keras]
         others += [reported.with_keras(version) for version in worked]
     others = [install for install in dict.fromkeys(others) if install != reported]
     return Installs(
-        Install(latest, unpinned), reported, guess or keras_guess, others[:_MOST_OTHERS]
+        TrialInstall(latest, unpinned), reported, guess or keras_guess, others[:_MOST_OTHERS]
     )
 
 

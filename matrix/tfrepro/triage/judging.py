@@ -14,7 +14,7 @@ from tfrepro.model.places import minor_of
 from tfrepro.model.verdicts import is_accident
 from tfrepro.run.workers import is_cut
 from tfrepro.triage import outputs
-from tfrepro.triage.assembly import facts
+from tfrepro.triage.assembly import outline
 from tfrepro.triage.reading import Reading
 
 State = Literal["seen", "absent", "unclear", "not-run", "not-applicable"]
@@ -119,7 +119,7 @@ class Judge:
             return obstacle
         if own_check(result) and not has_words and not said.dies:
             return Sight(run, "seen", "assertion")
-        at_the_end = (_position(result) or [0])[0] >= facts(self.script).last_statement > 0
+        at_the_end = (_position(result) or [0])[0] >= outline(self.script).last_statement > 0
         if said.dies:
             is_plain = at_the_end and not (said.error and said.error.type)
             return Sight(run, "absent") if is_plain else self._otherwise(run)
@@ -139,7 +139,7 @@ class Judge:
 
     def _ended(self, run: Observation) -> Sight:
         """A run that raised nothing, so that only what it printed can show the behaviour."""
-        said, script = self.complaint, facts(self.script)
+        said, script = self.complaint, outline(self.script)
         lines = printed.lines(run, self.script)
         if self._error_is_in(" ".join(lines)):  # the script caught it, and printed it
             return Sight(run, "seen", "output", lines=[*filter(self._error_is_in, lines)] or lines)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
 
-from tfrepro.triage.assembly import facts
+from tfrepro.triage.assembly import outline
 
 Tokens = tuple[str, ...]
 
@@ -73,7 +73,7 @@ class Printed:
     """What one run printed, less what its script cannot have printed."""
 
     def __init__(self, script: str, lines: Iterable[str], was_cut: bool = False) -> None:
-        self._own_words = set(tokens(facts(script).strings))
+        self._own_words = set(tokens(outline(script).strings))
         self.lines = self._possible(lines)
         self._is_whole = not was_cut and len(self.lines) < _MOST_LINES
         """If not, what is missing from `lines` may still have been printed."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tfrepro.catalog import notebooks
 from tfrepro.triage import assembly, blocks, complaints, setups
-from tfrepro.triage.assembly import facts
+from tfrepro.triage.assembly import outline
 from tfrepro.triage.complaints import Clause, Complaint
 from tfrepro.triage.outputs import Printed
 from tfrepro.triage.reports import Report
@@ -94,7 +94,7 @@ def _scripts(posts: Sequence[blocks.Post]) -> tuple[list[str], list[str], blocks
             (source, post)
             for (some, _), post in zip(candidates, posts, strict=False)
             for source in some
-            if facts(source).uses_tensorflow
+            if outline(source).uses_tensorflow
         ]
         if whole:
             break
@@ -105,7 +105,7 @@ def _scripts(posts: Sequence[blocks.Post]) -> tuple[list[str], list[str], blocks
 
 def _echoing(script: str, complaint: Complaint) -> str:
     """A cell that was pasted from a notebook showed its last value, which a script would not."""
-    known = facts(script)
+    known = outline(script)
     is_silent = not complaint.fails and not {"print", "display"} & set(known.calls)
     if known.ends_in_a_value or (is_silent and Printed(script, []).comparable(complaint.outputs)):
         return notebooks.convert([script], echo=True).source

@@ -9,7 +9,7 @@ from tfrepro.model.observations import Observation
 from tfrepro.results.suite import Suite
 from tfrepro.run import plan
 from tfrepro.run.runner import Runner
-from tfrepro.triage.installs import Install
+from tfrepro.triage.installs import TrialInstall
 from tfrepro.util import decoding, reporter
 
 
@@ -19,7 +19,7 @@ class Trial:
 
     script: str
     env: tuple[tuple[str, str], ...]
-    install: Install
+    install: TrialInstall
     number: int = 1
     """Each repeat is stored as a run of its own, so that a backlog resumes in their midst too."""
     fresh: bool = False
@@ -39,7 +39,7 @@ class Trial:
         )
 
 
-class Runs:
+class TrialRuns:
     def __init__(self, suite: Suite, options: plan.Options) -> None:
         self.suite, self.options = suite, options
         self._done: dict[Trial, Observation] = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tfrepro.catalog import requirements
 from tfrepro.explain import versions
-from tfrepro.triage.assembly import WELL_KNOWN, facts
+from tfrepro.triage.assembly import WELL_KNOWN, outline
 from tfrepro.triage.complaints import Clause
 
 # Only the libraries' own settings: a stranger may not set LD_PRELOAD or PYTHONPATH.
@@ -71,7 +71,7 @@ def read(text: str, said: Sequence[Clause], script: str, installs: Sequence[str]
     prose = "\n".join(c.text for c in failing if not c.pasted)
     story = "\n".join(c.words for c in failing if c.stance != "aside")
     env = dict(_variables(failing))
-    if "keras" in facts(script).imports and "KERAS_BACKEND" not in script:
+    if "keras" in outline(script).imports and "KERAS_BACKEND" not in script:
         env = _backend(prose) | env
     packages = {_name(line): line for line in _implied(script, env)}
     if "jax" in packages:  # older releases do not ask for it
@@ -130,7 +130,7 @@ def _backend(prose: str) -> dict[str, str]:
 
 def _implied(script: str, env: dict[str, str]) -> Iterator[str]:
     """The packages that the script's imports and settings need."""
-    yield from (WELL_KNOWN[name] for name in sorted(facts(script).imports & WELL_KNOWN.keys()))
+    yield from (WELL_KNOWN[name] for name in sorted(outline(script).imports & WELL_KNOWN.keys()))
     settings = dict(re.findall(r"""(?m)^[^#\n]*\[["'](\w+)["']\] *= *["'](\w+)""", script)) | env
     if backend := _BACKEND_PACKAGES.get(settings.get("KERAS_BACKEND", "")):
         yield backend

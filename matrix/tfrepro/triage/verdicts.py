@@ -7,11 +7,11 @@ from typing import Literal
 from tfrepro.bisect.runs import RUNS_PER_SIDE
 from tfrepro.model.observations import Observation
 from tfrepro.model.places import version_key
-from tfrepro.triage.changes import Change, Finder
-from tfrepro.triage.installs import Install, Installs
+from tfrepro.triage.changes import Boundary, Finder
+from tfrepro.triage.installs import Installs, TrialInstall
 from tfrepro.triage.judging import Judge, Sight
 from tfrepro.triage.reading import Reading
-from tfrepro.triage.runs import Runs, Trial
+from tfrepro.triage.runs import Trial, TrialRuns
 
 Verdict = Literal[
     "reproduced", "fixed", "not-reproduced", "needs-information", "not-run", "rounding"
@@ -19,7 +19,7 @@ Verdict = Literal[
 
 
 @dataclass(frozen=True)
-class Finding:
+class Ruling:
     verdict: Verdict
     missing: Sequence[str] = ()
     """What the report, or this machine, lacks."""
@@ -29,7 +29,7 @@ class Finding:
     guess: str = ""
     """Why the reported install may not be the reporter's."""
     others: Sequence[Sight] = ()
-    changes: Sequence[Change] = ()
+    changes: Sequence[Boundary] = ()
 
     @property
     def seen(self) -> Sight | None:
@@ -44,13 +44,13 @@ class Examination:
     reading: Reading
     script: str
     installs: Installs
-    runs: Runs
+    runs: TrialRuns
     _judge: Judge = field(init=False)
 
     def __post_init__(self) -> None:
         self._judge = Judge(self.reading, self.script)
 
-    def trial(self, install: Install) -> Trial:
+    def trial(self, install: TrialInstall) -> Trial:
         def confirms_the_report(run: Observation) -> bool:
             return self._judge.look(run).state == "seen"
 
@@ -63,13 +63,13 @@ class Examination:
         """The runs that the verdict needs before it can stand."""
         return [trial for install in self._to_repeat() for trial in self._repeats(install)]
 
-    def _to_repeat(self) -> list[Install]:
-        verdict = self._first_finding().verdict
+    def _to_repeat(self) -> list[TrialInstall]:
+        verdict = self._first_ruling().verdict
         reported = [self.installs.reported] if self.installs.reported else []
         both = [*reported, self.installs.newest]
         return both if verdict == "fixed" else reported if verdict == "not-reproduced" else []
 
-    def _repeats(self, install: Install) -> list[Trial]:
+    def _repeats(self, install: TrialInstall) -> list[Trial]:
         """Any fork may stand here, because one that disagrees leaves nothing claimed."""
         first = self.trial(install)
         return [
@@ -77,15 +77,15 @@ class Examination:
         ]
 
     def _is_steady(
-        self, install: Install, look: Callable[[Observation], Sight], fresh: bool = False
+        self, install: TrialInstall, look: Callable[[Observation], Sight], fresh: bool = False
     ) -> bool:
         first = self.trial(install)
         trials = [first, *(replace(t, fresh=fresh) for t in (first, *self._repeats(install)))]
         self.runs.together(trials)
         return len({look(self.runs[trial]).state for trial in trials}) == 1
 
-    def finding(self, bisect: bool) -> Finding:
-        found = self._first_finding()
+    def ruling(self, bisect: bool) -> Ruling:
+        found = self._first_ruling()
         seen = found.seen
 
         def look(run: Observation) -> Sight:
@@ -97,7 +97,7 @@ class Examination:
         if not seen or found.verdict == "rounding":
             return found
 
-        def look_at(install: Install) -> Sight:
+        def look_at(install: TrialInstall) -> Sight:
             return look(self.runs[self.trial(install)])
 
         others = [look_at(install) for install in self.installs.others]
@@ -122,16 +122,16 @@ class Examination:
         changes = [finder.find(*pair) for pair in pairs if bisect and not where.place.python]
         return replace(found, others=others, changes=list(filter(None, changes)))
 
-    def _look(self, install: Install) -> Sight:
+    def _look(self, install: TrialInstall) -> Sight:
         return self._judge.look(self.runs[self.trial(install)])
 
-    def _first_finding(self) -> Finding:
+    def _first_ruling(self) -> Ruling:
         """From one run on each install."""
         self._use_the_reporters_python()
         installs = self.installs
         reported = self._look(installs.reported) if installs.reported else None
         newest = self._look(installs.newest)
-        found = Finding("reproduced", (), self.script, reported, newest, installs.guess)
+        found = Ruling("reproduced", (), self.script, reported, newest, installs.guess)
         if reported and reported.state == "seen":
             newest = self._judge.compare(reported, newest.run)
             found = replace(found, newest=newest)
@@ -150,7 +150,7 @@ class Examination:
             found = replace(found, newest=(newest := Sight(newest.run, "unclear", why=why)))
         return self._unseen(found, reported or newest)
 
-    def _unseen(self, found: Finding, sight: Sight) -> Finding:
+    def _unseen(self, found: Ruling, sight: Sight) -> Ruling:
         if sight.state == "not-run":
             return _undecided(found, sight, [sight.why])
         if sight.state != "absent":
@@ -189,7 +189,7 @@ class Examination:
             self.installs = replace(installs, reported=reported)
 
 
-def _undecided(found: Finding, sight: Sight, missing: list[str]) -> Finding:
+def _undecided(found: Ruling, sight: Sight, missing: list[str]) -> Ruling:
     verdict: Verdict = "not-run" if sight.state == "not-run" else "needs-information"
     return replace(found, verdict=verdict, missing=missing)
 
@@ -198,11 +198,11 @@ def _age(sight: Sight) -> tuple[object, ...]:
     return version_key(sight.run.place.tensorflow), version_key(sight.keras or "0")
 
 
-def of_report(findings: Sequence[Finding]) -> Finding:
-    """One finding for a report with several scripts. It is absent only if none shows it."""
-    decided = [f for f in findings if f.verdict in ("reproduced", "fixed", "rounding")]
-    if len({finding.verdict for finding in decided}) > 1:
+def of_report(rulings: Sequence[Ruling]) -> Ruling:
+    """One ruling for a report with several scripts. It is absent only if none shows it."""
+    decided = [f for f in rulings if f.verdict in ("reproduced", "fixed", "rounding")]
+    if len({ruling.verdict for ruling in decided}) > 1:
         why = "the report's scripts give different verdicts: say which one shows the problem"
         return replace(decided[0], verdict="needs-information", missing=[why])
-    undecided = [finding for finding in findings if finding.verdict != "not-reproduced"]
-    return (decided or sorted(undecided, key=lambda f: f.seen is None) or findings)[0]
+    undecided = [ruling for ruling in rulings if ruling.verdict != "not-reproduced"]
+    return (decided or sorted(undecided, key=lambda f: f.seen is None) or rulings)[0]
