@@ -190,7 +190,7 @@ VERDICTS = {
         "fixed",
     ),
     "no release": (REPORT.removeprefix(ON), ok(), ok(), "needs-information"),
-    "only a minor": (REPORT.replace("2.15.1", "2.15"), ok(), ok(), "needs-information"),
+    "only a minor": (REPORT.replace("2.15.1", "2.15"), ok(), ok(), "not-reproduced"),
     "no code": (ON + QUOTED["a traceback"], ok(), ok(), "needs-information"),
 }
 

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import re
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -25,12 +26,14 @@ _USUAL_NAMES = {
 }
 _OTHERS = {
     **{name: f"import {name}" for name in ("json", "math", "os", "pickle", "sys", "tempfile")},
+    "unittest": "import unittest",
     "np": "import numpy as np",
     "pd": "import pandas as pd",
 }
 _CONVENTIONS = {
     **_OTHERS,
     "tensorflow": "import tensorflow",
+    "ops": "from keras import ops",
     "tf": "import tensorflow as tf",
     "K": f"{_KERAS} import backend as K",
     **{n: f"{where} import {n}" for where, names in _USUAL_NAMES.items() for n in names.split()},
@@ -38,15 +41,19 @@ _CONVENTIONS = {
 _DOWNLOADS = re.compile(
     r"(?:s3|gs|https?)://|weights=.imagenet|\bload_data\(|\bget_file\(|tfds\.load"
 )
-_IN_EVERY_ENVIRONMENT = {"tensorflow", "keras", "numpy", "h5py", *sys.stdlib_module_names}
+_IN_EVERY_ENVIRONMENT = {
+    *("tensorflow", "keras", "numpy", "h5py", "absl", "ml_dtypes", "packaging"),
+    *sys.stdlib_module_names,
+}
 WELL_KNOWN = {
     **{"sklearn": "scikit-learn", "PIL": "pillow", "yaml": "pyyaml"},
-    **{"cv2": "opencv-python-headless"},
+    **{"cv2": "opencv-python-headless", "skimage": "scikit-image"},
     **{
         name.replace("-", "_"): name
-        for name in """jax keras-core keras-cv keras-hub keras-nlp keras-tuner matplotlib pandas
-        pytest scipy tensorflow-addons tensorflow-datasets tensorflow-hub tensorflow-probability
-        tensorflow-text tf-keras torch tqdm transformers""".split()  # noqa: SIM905
+        for name in """einops jax keras-core keras-cv keras-hub keras-nlp keras-tuner loguru
+        matplotlib mpmath onnx onnxruntime pandas psutil pytest scipy seaborn sympy tabulate
+        tensorflow-addons tensorflow-datasets tensorflow-hub tensorflow-probability tensorflow-text
+        tf-keras torch tqdm transformers""".split()  # noqa: SIM905
     },
 }
 """The modules whose package is installed for an import alone. Any other name could be anyone's."""
@@ -66,6 +73,8 @@ class Outline:
     calls: tuple[str, ...]
     """The names of the functions that it calls, in the order of the source."""
     strings: str
+    labels: tuple[str, ...]
+    """The lines of the strings that stand under no `if` or `except`, longest first."""
     asserts: bool
     catches: bool
     only_defines: bool
@@ -108,6 +117,7 @@ def outline(source: str) -> Outline:
         imports=frozenset(imports),
         calls=called,
         strings="\n".join(strings),
+        labels=tuple(sorted(_labels(tree), key=lambda label: (-len(label), label))),
         asserts=ast.Assert in kinds or any(name.lower().startswith("assert") for name in called),
         catches=ast.Try in kinds,
         only_defines=all(isinstance(node, _DEFINITIONS) for node in tree.body),
@@ -118,10 +128,24 @@ def outline(source: str) -> Outline:
     )
 
 
+def _labels(tree: ast.Module) -> set[str]:
+    found: set[str] = set()
+    nodes: list[ast.AST] = [tree]
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            found.update(" ".join(line.split()) for line in node.value.split("\n"))
+        is_a_branch = isinstance(node, ast.If | ast.IfExp | ast.ExceptHandler)
+        if not is_a_branch or (isinstance(node, ast.If) and "__main__" in ast.dump(node.test)):
+            nodes += ast.iter_child_nodes(node)
+    return {label for label in found if len(label) > 2}
+
+
 def _prints_a_result(node: ast.stmt) -> bool:
     """Whether it is a `print` of what was computed before, with no call of its own."""
     calls = [inner for inner in ast.walk(node) if isinstance(inner, ast.Call)]
-    return len(calls) == 1 and getattr(calls[0].func, "id", "") == "print"
+    names = [getattr(call.func, "attr", getattr(call.func, "id", "")) for call in calls]
+    return names[:1] == ["print"] and set(names) <= {"print", "numpy", "float", "type", "len"}
 
 
 def _names(tree: ast.Module) -> tuple[frozenset[str], frozenset[str], bool]:
@@ -163,9 +187,29 @@ class _Script:
     def source(self) -> str:
         """With the imports that everyone leaves out, because everyone knows them."""
         body = "\n".join(piece.block.source for piece in self.pieces)
+        body += "".join(f"\n{call}" for call in _calls_of_tests(body))
         needs = outline(body).needs
         supplied = "\n".join(line for name, line in _CONVENTIONS.items() if name in needs)
         return notebooks.convert([supplied, body]).source
+
+
+def _calls_of_tests(source: str) -> Iterator[str]:
+    """What a test runner would call, where the script calls none of it."""
+    tree = parse(source) if re.search(r"def (?:test|main|repro)", source) else None
+    if not tree or ".main(" in source:
+        return
+    mentions = Counter(re.findall(r"\w+", source))
+    for node in tree.body:
+        name = getattr(node, "name", "")
+        if mentions[name] != 1:
+            continue
+        if isinstance(node, ast.ClassDef) and "TestCase" in "".join(map(ast.unparse, node.bases)):
+            methods = (getattr(method, "name", "") for method in node.body)
+            yield from (f'{name}("{test}").debug()' for test in methods if test.startswith("test"))
+        elif isinstance(node, ast.FunctionDef) and re.match("test|main|repro", name):
+            arguments = [argument.arg for argument in node.args.args]
+            if arguments in ([], ["self"]):
+                yield f"{name}({'tf.test.TestCase()' if arguments else ''})"
 
 
 def _piece(block: Block) -> _Piece:

@@ -97,9 +97,10 @@ def read(markdown: str) -> Post:
 
 
 def _is_code(source: str) -> bool:
-    """A word, a version number or `TypeError: x` parses too, but does nothing."""
-    tree = parse(source)
-    return tree is not None and any(isinstance(node, _ACTIVE) for node in ast.walk(tree))
+    """A word, a version number or `eager: tf.Tensor(1)` parses too, but does nothing."""
+    statements = tree.body if (tree := parse(source)) else []
+    active = (s for s in statements if not isinstance(s, ast.AnnAssign) or s.value)
+    return any(isinstance(node, _ACTIVE) for statement in active for node in ast.walk(statement))
 
 
 class _Reader:
@@ -111,7 +112,9 @@ class _Reader:
 
     def read(self, stretch: str, fenced: bool) -> None:
         whole = fenced and not _OUTPUT.search(stretch) and not _VARIABLE.match(stretch)
-        if whole and not _PROMPT.match(stretch) and self._add([stretch]):
+        first, _, rest = stretch.partition("\n")  # a form strips the indent of only the first line
+        ways = dict.fromkeys([stretch, f"{first}\n{textwrap.dedent(rest)}"])
+        if whole and not _PROMPT.match(stretch) and any(self._add([way]) for way in ways):
             return
         lines = [_without_lone_backtick(line) for line in stretch.split("\n")]
         at = 0

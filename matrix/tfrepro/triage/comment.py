@@ -14,9 +14,11 @@ from tfrepro.model.observations import Observation
 from tfrepro.model.verdicts import describe
 from tfrepro.report import markdown as md
 from tfrepro.report.comment import remedies
+from tfrepro.triage.assembly import outline
 from tfrepro.triage.backlog import Entry
 from tfrepro.triage.changes import Boundary
-from tfrepro.triage.judging import Sight, own_check
+from tfrepro.triage.judging import Sight
+from tfrepro.triage.tracebacks import own_check, position
 from tfrepro.triage.verdicts import Ruling, Verdict
 from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import abridge, one_line, plural
@@ -27,6 +29,11 @@ _SEEN = {
     "hang": "the script hangs",
     "assertion": "the script's own check fails",
     "output": "the reported output is printed",
+    "caught error": "the script catches and prints the reported error",
+    "alarm": "the script reports that its own comparison fails",
+    "value": "the value that the report describes is printed",
+    "disagreement": "the results that the script compares differ",
+    "random output": "the reported output, but for its random numbers, is printed",
     "silence": "the expected error is missing",
     "unquoted error": "the script fails",
 }
@@ -94,8 +101,11 @@ class _Words:
                 "differ only as much as floating-point arithmetic does."
             )
         if ruling.verdict == "fixed":
-            if _raised(ruling.newest) and _raised(ruling.reported):
+            if _stops_later(ruling):
                 return f"**Fixed:** {seen}, and that line passes on {newest}."
+            if _raised(ruling.newest) and ruling.seen.kind not in ("crash", "hang"):
+                error = md.code(f"{ruling.newest.run.result.type}")
+                return f"**Fixed:** {seen}, and {newest}, now rejects it with {error}."
             if _raised(ruling.newest):
                 return f"**Fixed:** {seen}, and that has become a clear error on {newest}."
             return f"**Fixed:** {seen}, and no longer on {newest}."
@@ -144,8 +154,12 @@ class _Words:
             yield f"The first install may not be the reporter's, since {_prose(ruling.guess)}."
         if ruling.seen and ruling.seen.kind == "unquoted error":
             yield "The report does not quote its error in full, so it may mean another one."
-        if ruling.verdict == "fixed" and _raised(ruling.reported) and _raised(ruling.newest):
+        if ruling.verdict == "fixed" and _stops_later(ruling):
             yield "On the newest install, the script stops later, with another error."
+        elif ruling.verdict == "fixed" and ruling.newest and _raised(ruling.newest):
+            line = "".join(map(str, position(ruling.newest.run.result)[:1]))
+            if line and int(line) < outline(ruling.script).last_statement:
+                yield f"That error comes at line {line}, so the later lines were not tried."
 
     def change(self, change: Boundary) -> str:
         came = change.after.state == "seen"
@@ -228,6 +242,11 @@ def _raised(sight: Sight | None) -> bool:
     return sight is not None and sight.run.result.outcome == "exception"
 
 
+def _stops_later(ruling: Ruling) -> bool:
+    raised = [s.run.result for s in (ruling.reported, ruling.newest) if s and _raised(s)]
+    return len(raised) == 2 and position(raised[1]) > position(raised[0])
+
+
 def _fatal_line(run: Observation) -> str:
     """The line with which TensorFlow's C++ code ended the process."""
     failure = logs.first_failure(run.result.log) if run.result.outcome == "signal" else None
@@ -254,10 +273,10 @@ def _result(sight: Sight) -> str:
             return md.code(excerpt(f"{result.type}: {cause}", _LONGEST_ERROR))
     if result.outcome != "ok":
         return md.code(describe(result))
-    lines = sight.lines or printed.lines(run)
-    lines = [line for line in lines if "<version>" not in line] or lines
+    lines = [line for line in printed.lines(run) if "<version>" not in line] or printed.lines(run)
+    lines = list(sight.lines) if sight.lines and len(lines) > 4 else lines
     shown = [md.code(excerpt(line, 80)) for line in lines[:4]] + ["…"] * (len(lines) > 4)
-    return f"Prints {', '.join(shown)}" if lines else "Runs to its end, and prints nothing"
+    return f"Prints {', '.join(shown)}" if lines else "Runs to its end, with no output of its own"
 
 
 def as_json(entry: Entry, text: str) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """What a reporter says happens, kept apart from what they say should happen."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tfrepro.model import logs
@@ -28,9 +28,11 @@ _QUOTED = re.compile(rf"`+([^`]+)`+|\"({_ERROR}: [^\"]+)\"|(?<![\w.])({_ERROR}: 
 _CLAUSE_END = re.compile(
     r"(?i)(?<=[.!?;]) |\b(?=(?:but|whereas|while|however|instead of|rather than)\b)"
     r"|(?:,|\band\b| [-–—]+ )(?= ?(?:\w+ ){0,2}(?:should|expect))|\((?=should|expect)"
+    r"|(?:,| [-–—]+) (?=not |which )"
 )
+_CONTRAST = re.compile(r"(?i)instead of|rather than|\W+not ")
 _EXPECTED = re.compile(
-    r"(?i)\b(?:should|expect\w*|ought|supposed to|instead of|rather than|used to|previously"
+    r"(?i)\b(?:should|expect\w*|ought|supposed to|used to|previously"
     r"|correct(?:ly)?|answer was|work-?around)\b"
 )
 _PRINTS = re.compile(
@@ -39,19 +41,52 @@ _PRINTS = re.compile(
 )
 _DENIED = r"(?:\bno|\bnot|n't|without|never)(?: \w+){0,2} "
 _FAILURE = r"(?:fail|rais|throw|crash|error|exception|abort|segfault)"
-_NO_ERROR = re.compile(rf"(?i){_DENIED}(?:rais|throw|error|exception|reject)|silently|\baccepts\b")
+_UNCHECKED = (
+    rf"(?:{_DENIED}|\b(?:lack|miss|skip)\w* (?:[\w-]+ ){{0,3}})(?:validat|check)"
+    r"|\baccept(?:s|ed)? (?:\w+ ){0,2}(?:invalid|negative|out-of)|silently accept"
+)
+_NO_ERROR = re.compile(
+    rf"(?i){_DENIED}(?:rais|throw|error|exception|reject)|silently|\baccepts\b|{_UNCHECKED}"
+)
+_WANTS_AN_ERROR = re.compile(
+    rf"(?i){_UNCHECKED}|\b(?:cryptic|low-level|confusing|misleading) (?:\S+ ){{0,2}}\w*error"
+)
 _FAILS = re.compile(rf"(?i)\b{_FAILURE}|[a-z](?:Error|Exception)\b|\b(?:stops|refuse[sd]|breaks)\b")
+_BROKEN = re.compile(r"(?i)Traceback \(most|\b(?:can't|cannot|unable to|broken|(?:not|n't) work)")
 _DOES_NOT_FAIL = re.compile(
     rf"(?i){_DENIED}{_FAILURE}\w*(?: \w+){{0,2}}|fails? to \w+|\b\w+ error of\b"
+    r"|\b(?:relative|absolute|rounding|point|numerical|precision|squared) errors?"
 )
 _DIES = re.compile(
     r"(?i)\bseg(?:mentation )?fault|\babort(?:s|ed|ing)?\b|core dump|check[ -]fail|floating point "
     r"exception|\bkills? the|\b(?:kernel|process|interpreter|session|op) (?:di|crash)e"
+    r"|\bsig(?:abrt|segv|fpe)|coredump|(?:terminat|crash)es (?:\w+ ){0,2}(?:process|interpreter)"
 )
-_WRONG_VALUE = re.compile(r"(?i)\b(?:wrong|incorrect|inconsistent|different|nan)\b")
+_WRONG_VALUE = re.compile(
+    r"(?i)\b(?:wrong|incorrect|inconsisten|differ|mismatch|diverg|disagree|nan\b)"
+)
 _DIED = re.compile(r"\(core dumped\)|Segmentation fault")
 _HANGS = re.compile(
     r"(?i)\b(?:hangs?|hanging|deadlocks?|freezes|never (?:returns|finishes|ends))\b"
+)
+REFERENCE = re.compile(r"(?i)numpy(?![.(])|\bnp\b|scipy|torch|\bexpected|reference")
+"""What gives the right answer, beside which a report puts the wrong one."""
+# A value within a sentence, as in "it returns NaN" or "the gradient should be about 0.69".
+_STATED = re.compile(
+    r"""(?ix)(?<!not[ ])(?<!n't[ ])
+    (?: ^\W*?(?=[-\d(\[]|nan|inf|true|false|none)(?P<bare>)
+      | \b(?: return|give|gave|print|output|produce|yield|get|got|become|result|gradient|derivative
+            | actual|observed|unexpected|spurious|expect|should[ ]be|instead[ ]of|rather[ ]than
+          )\w*[`*:=\s]+
+        (?:(?!(?:for|when|at|on|with|if|in|where|from|by|than|and|or|not)\b|input)[a-z-]+[`*:\s]+){0,4}?
+    )[`*~≈]*(?:tf\.Tensor\()?
+    (?P<value> [-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?(?![\w%/×-]|\.\d) | [-+]?(?:nan|inf)(?=s?\b|init)
+      | (?:true|false|none)\b | zero(?=s?\b(?!-)) | \[[-+\w\s.,\[\]]*\] | \((?:\d|none|[, ])*\)
+      | (?:b?float|u?int)\d+(?=`?\s*(?:[.,]|$|for|when))
+    )"""
+)
+OUTPUT_NOTE = re.compile(
+    r"(?i)\s*(?:[-=]+>|<?tf\.Tensor|[(\[]|(?:output|prints|actual|got)\b.{0,20}:)"
 )
 _COMMENT = re.compile(r"(?m)^(?:(.*?\S)[ \t]+|[ \t]*)#[ ]?(.*)")
 
@@ -63,6 +98,7 @@ class Clause:
     text: str
     stance: Stance
     pasted: bool = False
+    is_comment: bool = False
 
     @property
     def quotes(self) -> list[str]:
@@ -88,12 +124,21 @@ class Complaint:
     dies: bool = False
     hangs: bool = False
     should_raise: bool = False
+    """Whether an error is asked for, or a clearer one."""
     does_not_raise: bool = False
-    error_is_incidental: bool = False
-    """Whether the words complain of a wrong value or a missing error, though an error is quoted."""
+    is_about_an_error: bool = False
+    """Whether a failure is the complaint. One may also be quoted only by contrast."""
+    is_about_a_value: bool = False
     outputs: Sequence[Sequence[str]] = ()
     """What it is said to print: in pasted blocks, in the code's comments, and within sentences."""
     expected: Sequence[str] = ()
+    wrong_values: Sequence[str] = ()
+    """Those that its sentences and comments say that the code gives, with or without backticks."""
+    right_values: Sequence[str] = ()
+
+    @property
+    def misses_an_error(self) -> bool:
+        return self.should_raise and self.does_not_raise
 
 
 def is_heading(text: str) -> bool:
@@ -112,23 +157,29 @@ def clauses(lines: Sequence[Line]) -> Iterator[Clause]:
             section = next((s for s, sign in _SECTIONS.items() if sign.search(text)), "neutral")
             block = section
             if text.startswith("# "):  # a title says something too
-                yield from _sentences(text[2:], "neutral")
+                yield from sentences(text[2:], "neutral")
         elif text:
-            said = list(_sentences(text, section))
+            said = list(sentences(text, section))
             yield from said
             introduces = text.rstrip("*").endswith(":") and said[-1].stance == "expected"
             block = "expected" if introduces else section
 
 
-def _sentences(text: str, section: Stance) -> Iterator[Clause]:
+def sentences(text: str, section: Stance) -> Iterator[Clause]:
     masked = _QUOTED.sub(lambda quote: "_" * len(quote[0]), text)
     ends = [found.start() for found in _CLAUSE_END.finditer(masked)]
+    stance = section
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-        expected = section != "aside" and _EXPECTED.search(masked, start, end)
-        yield Clause(text[start:end], "expected" if expected else section)
+        if section != "aside" and _CONTRAST.match(masked, start):
+            follows_a_wish = stance == "expected" and not masked[:start].rstrip().endswith(".")
+            stance = "neutral" if follows_a_wish else "expected"
+        else:
+            is_wished = section != "aside" and _EXPECTED.search(masked, start, end)
+            stance = "expected" if is_wished else section
+        yield Clause(text[start:end], stance)
 
 
-def read(said: Sequence[Clause], script: str) -> Complaint:
+def read(said: Sequence[Clause], script: str, title: str) -> Complaint:
     remarks, printed = _comments(script)
     happens = [c for c in [*said, *remarks] if c.stance in ("happens", "neutral")]
     expected = [c for c in [*said, *remarks, *printed] if c.stance == "expected"]
@@ -138,7 +189,7 @@ def read(said: Sequence[Clause], script: str) -> Complaint:
     blocks, prose = ([c.text for c in happens if c.pasted is kind] for kind in (True, False))
     error = logs.first_failure(pastes.unwrap("\n".join([*blocks, "", "_", *errors])))
     pasted = "\n".join(blocks)
-    wishes = _DOES_NOT_FAIL.sub("", "\n".join(c.words for c in expected))
+    wishes = re.sub(f"(?i){_DENIED}{_FAILURE}.*", "", "\n".join(c.words for c in expected))
     words = _DOES_NOT_FAIL.sub("", "\n".join(c.words for c in happens))
     in_sentences = (
         quote
@@ -147,29 +198,59 @@ def read(said: Sequence[Clause], script: str) -> Complaint:
         for quote in c.quotes
     )
     says_it_fails = bool(_FAILS.search(words) or _DIES.search(words))
+    dies = bool((error and error.signal) or _DIES.search(words) or _DIED.search(pasted))
     does_not_raise = any(_NO_ERROR.search(c.words) for c in happens)
-    only_a_value = bool(_WRONG_VALUE.search(words)) and not says_it_fails
+    should_raise = bool(
+        re.search(r"(?i)rais|throw|error|reject", wishes)
+        or any(_WANTS_AN_ERROR.search(c.words) for c in happens)
+    )
+    headline = [c for c in sentences(title, "neutral") if c.stance != "expected"]
+    title_fails = _FAILS.search(_DOES_NOT_FAIL.sub("", " ".join(c.words for c in headline)))
+    is_about_a_value = bool(_WRONG_VALUE.search(words))
+    is_incidental = (does_not_raise and should_raise) or (is_about_a_value and not says_it_fails)
+    right = stated(c for c in expected if not c.pasted)
+    claims = [c for c in [*happens, *printed] if not (c.pasted or c.stance == "expected")]
+    wrong = (
+        [v for v in stated(c for c in some if not REFERENCE.search(c.words)) if v not in right]
+        for some in (headline, claims)
+    )
     return Complaint(
         text=pastes.unwrap("\n".join([*blocks, *prose])),
         error=error,
-        fails=bool(error) or says_it_fails,
-        dies=bool((error and error.signal) or _DIES.search(words) or _DIED.search(pasted)),
+        fails=bool(error) or says_it_fails or bool(_BROKEN.search(f"{words}\n{pasted}")),
+        dies=dies,
         hangs=bool(_HANGS.search(words)),
-        should_raise=bool(re.search(r"(?i)rais|throw|error|reject", wishes)),
+        should_raise=should_raise,
         does_not_raise=does_not_raise,
-        error_is_incidental=bool(error) and (does_not_raise or only_a_value),
+        is_about_an_error=dies or bool((error or title_fails) and not is_incidental),
+        is_about_a_value=is_about_a_value,
         outputs=(blocks, [c.text for c in printed if c.stance != "expected"], list(in_sentences)),
         expected=[quote for c in expected for quote in c.quotes or [c.text]],
+        wrong_values=next(filter(None, wrong), []),
+        right_values=right,
     )
 
 
+def stated(said: Iterable[Clause]) -> list[str]:
+    """The values that the clauses give, each once. Only a comment may begin with one."""
+    found = (
+        value["value"].lower().replace("zero", "0")
+        for clause in said
+        for value in _STATED.finditer(clause.text[:2000])
+        if value["bare"] is None or clause.is_comment
+    )
+    return list(dict.fromkeys(re.sub(r"\.0*(?:e.00)?$", "", value) for value in found))[:20]
+
+
 def _comments(script: str) -> tuple[list[Clause], list[Clause]]:
-    """The script's comments that quote an error, and those that say what a line prints."""
+    """The script's comments that speak of an error, and those that say what a line prints."""
     remarks: list[Clause] = []
     printed: list[Clause] = []
     for code, text in _COMMENT.findall(script):
-        if re.search(r"[a-z](?:Error|Exception)\b", text):
-            remarks += _sentences(text, "neutral")
-        elif re.match(r"\s*(?:print|display)\(", code):
-            printed += _sentences(text, "happens")
+        if _FAILS.search(text) or _NO_ERROR.search(text):
+            remarks += sentences(text, "neutral")
+        if re.match(r"\s*(?:print|display|_echo)\(", code) or (
+            not code and OUTPUT_NOTE.match(text)
+        ):
+            printed += (replace(c, is_comment=True) for c in sentences(text, "happens"))
     return remarks, printed

@@ -3,17 +3,19 @@
 import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 
 from tfrepro.catalog.releases import Matrix
 from tfrepro.envs import index
 from tfrepro.model.places import TODAY, Device, Place, minor_of, version_key
+from tfrepro.triage.assembly import outline
 from tfrepro.triage.reading import Reading
 from tfrepro.triage.setups import without_versions
 from tfrepro.util.errors import TfreproError
 
 _FIRST_WITH_KERAS_3 = "2.16.1"
 _MOST_OTHERS = 2
+_USUAL_LAG = timedelta(days=180)  # hosted notebooks are some releases behind
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Installs:
     """Why `reported` may not be what the reporter has."""
     others: list[TrialInstall]
     """Those that the report says work, or asks about."""
+    second_guess: TrialInstall | None
+    """What else the reporter may have."""
+    is_near: bool
+    """Whether the report gives its release at least to the minor."""
 
 
 def newest(matrix: Matrix, device: Device) -> Place:
@@ -58,44 +64,63 @@ def choose(matrix: Matrix, reading: Reading, latest: Place, given: str | None) -
     """`given` is a release that replaces the one that the report names."""
     setup, day = reading.setup, reading.report.day
     releases = {version: matrix.releases[version] for version in matrix.stable}
-    keras, keras_guess = _release("Keras", matrix.keras, setup.keras, day)
     named = given or next(iter(setup.tensorflow), "")
-    tensorflow, guess = _release("TensorFlow", releases, named, day or matrix.keras.get(keras))
-    if setup.keras and not named:
-        tensorflow = max(tensorflow or latest.tensorflow, _FIRST_WITH_KERAS_3, key=version_key)
-    has_keras_3 = tensorflow and version_key(tensorflow) >= version_key(_FIRST_WITH_KERAS_3)
+    kerases, keras_guess = _releases("Keras", matrix.keras, setup.keras, day)
+    day_of_keras = matrix.keras[kerases[0]] if kerases else None
+    tensorflows, guess = _releases("TensorFlow", releases, named, day or day_of_keras)
+    imports_keras = any("keras" in outline(script).imports for script in reading.scripts)
+    if not named and (setup.keras or (imports_keras and kerases and kerases[0] >= "3")):
+        first = next(iter(tensorflows), latest.tensorflow)
+        tensorflows = [max(first, _FIRST_WITH_KERAS_3, key=version_key)]
+    has_keras_3 = tensorflows and version_key(tensorflows[0]) >= version_key(_FIRST_WITH_KERAS_3)
     if not uses_keras(reading) or not (setup.keras or has_keras_3):
-        keras = keras_guess = ""
+        kerases, keras_guess = [], ""
 
+    places = [Place(v, latest.device).with_keras(k) for v in tensorflows for k in kerases or [""]]
+    if named and len(tensorflows) > 1:  # TensorFlow is the likelier to matter, so vary it alone
+        places = places[:: len(kerases) or 1]
+    reported, second, *_ = [*(TrialInstall(p, setup.packages) for p in places), None, None]
     unpinned = without_versions(setup.packages)
-    place = Place(tensorflow, latest.device).with_keras(keras)
-    reported = TrialInstall(place, setup.packages) if tensorflow else None
     worked = [matrix.minors.get(version, [version])[-1] for version in setup.worked]
     others = [TrialInstall(Place(v, latest.device), unpinned) for v in worked if v in releases]
     if reported and uses_keras(reading):
-        worked = [_release("Keras", matrix.keras, v, day)[0] for v in setup.worked_keras]
-        others += [reported.with_keras(version) for version in worked]
-    others = [install for install in dict.fromkeys(others) if install != reported]
+        for version in setup.worked_keras:
+            others += map(
+                reported.with_keras, _releases("Keras", matrix.keras, version, day)[0][:1]
+            )
+    others = [install for install in dict.fromkeys(others) if install != reported][:_MOST_OTHERS]
+    listed = {minor_of(version) for version in (releases if named else matrix.keras)}
+    is_near = bool(named or setup.keras) and minor_of(named or setup.keras) in listed
     return Installs(
-        TrialInstall(latest, unpinned), reported, guess or keras_guess, others[:_MOST_OTHERS]
+        TrialInstall(latest, unpinned), reported, guess or keras_guess, others, second, is_near
     )
 
 
-def _release(name: str, days: Mapping[str, date], named: str, day: date | None) -> tuple[str, str]:
-    """The release to run, if any, and why it is only a guess, if it is."""
+def _releases(
+    name: str, days: Mapping[str, date], named: str, day: date | None
+) -> tuple[list[str], str]:
+    """Up to two releases that the reporter may have, the likelier first, and why it is a guess."""
     known = sorted(days, key=version_key)
-    out = [version for version in known if day and days[version] <= day]
+
+    def newest_on(when: date | None) -> list[str]:
+        return [version for version in known if when and days[version] <= when][-1:]
+
     if not named:
-        return next(reversed(out), ""), f"the report names no {name} release"
+        both = newest_on(day) + newest_on(day and day - _USUAL_LAG)
+        return list(dict.fromkeys(both)), f"the report names no {name} release"
     if named in days:
-        return named, ""
+        return [named], ""
     version = version_key(named)
     patches = [other for other in known if minor_of(other) == minor_of(named)]
     if not patches:
-        return next(reversed(out), ""), f"{name} {named} is not a release that can be run here"
+        return newest_on(day), f"{name} {named} is not a release that can be run here"
     if len(version.release) > 2:  # the index deletes old nightlies
-        nearest = version.base_version if version.base_version in days else patches[0]
-        return nearest, f"the report is on {name} {named}, which is no listed release"
-    possible = [other for other in patches if other in out or not day] or patches[:1]
+        after = version.base_version if version.base_version in days else patches[0]
+        before = [v for v in known if version_key(v) < version and version.is_prerelease][-1:]
+        may_have_the_fix = day and days[after] > day
+        both = [*before, after] if may_have_the_fix else [after, *before]
+        return both, f"the report is on {name} {named}, which is no listed release"
+    possible = [other for other in patches if not day or days[other] <= day] or patches[:1]
     guess = f"the report names {name} {named}, and not which of its releases"
-    return possible[-1 if day else 0], guess if len(possible) > 1 else ""
+    both = [possible[-1], possible[0]] if day else [possible[0], possible[-1]]
+    return (both, guess) if len(possible) > 1 else (possible, "")

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
-from typing import Literal
+from typing import Literal, get_args
 
 from tfrepro.bisect import printed
 from tfrepro.bisect.behaviour import ending
@@ -16,11 +15,15 @@ from tfrepro.run.workers import is_cut
 from tfrepro.triage import outputs
 from tfrepro.triage.assembly import outline
 from tfrepro.triage.reading import Reading
+from tfrepro.triage.signs import Signs
+from tfrepro.triage.tracebacks import alike, is_pointed_at, own_check, position, words
 
 State = Literal["seen", "absent", "unclear", "not-run", "not-applicable"]
-Kind = Literal["error", "crash", "hang", "assertion", "output", "silence", "unquoted error"]
+PrintedKind = Literal[
+    "output", "caught error", "alarm", "value", "disagreement", "random output", "silence"
+]
+Kind = Literal["error", "crash", "hang", "assertion", "unquoted error"] | PrintedKind
 
-_OWN_FRAME = re.compile(r'File "\./[^"/\n]+", line (\d+),? in (\S+)')
 # These show that the script is incomplete, unless the report quotes them.
 _SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError")
 _LACKS_OF_THE_REPORT = re.compile(
@@ -29,6 +32,8 @@ _LACKS_OF_THE_REPORT = re.compile(
 )
 _NO_FILE = re.compile(r"(?i)no such file|file not found|no file or directory|unable to open file")
 _VARIES = re.compile(r"(?i)random|shuffle|\.fit\(|Dense|Conv\dD|Embedding|LSTM|GRU|\btime")
+_NOT_A_NUMBER = re.compile(r"(?i)\b(?:shapes?|rank|dtypes?|nans?|inf|none|true|false)\b")
+_CLEAR_ERRORS = ("ValueError", "TypeError", "InvalidArgumentError")
 _WORDS_IN_A_ROW = 6
 _ILLEGAL_INSTRUCTION = 4  # a processor without AVX cannot import TensorFlow
 
@@ -56,21 +61,22 @@ class Sight:
     @property
     def is_quoted(self) -> bool:
         """Whether it would be known for the reported behaviour on any install."""
-        return self.state == "seen" and self.kind in ("error", "crash", "hang", "output")
+        return self.kind in ("error", "crash", "hang", "output", "caught error")
 
 
 class Judge:
     def __init__(self, reading: Reading, script: str) -> None:
         self.complaint, self.script = reading.complaint, script
+        self._title, self._essential = reading.title, reading.setup.essential
         self._is_whole = not reading.doubts(script)
-        self._said = f" {' '.join(_words(reading.complaint.text))} "
+        self._said = f" {' '.join(words(reading.complaint.text))} "
 
     def look(self, run: Observation) -> Sight:
         """Compare a run with the report."""
         result, said = run.result, self.complaint
         if not result.measured:
-            lacking = run.environment and _LACKS_OF_THE_REPORT.match(result.message)
-            return Sight(run, "unclear" if lacking else "not-run", why=_reason(result))
+            is_a_gap = run.environment and _LACKS_OF_THE_REPORT.match(result.message)
+            return Sight(run, "unclear" if is_a_gap else "not-run", why=_reason(result))
         if result.outcome == "timeout" and said.hangs:
             return Sight(run, "seen", "hang")
         if result.outcome == "exception" and self._is_quoted(result):
@@ -81,6 +87,7 @@ class Judge:
             return Sight(run, "not-run", why=f"the script was stopped: {_quoted(result)}")
         if result.outcome == "signal":
             is_meant = said.dies or (said.fails and not said.error)
+            is_meant |= "crash" in self._title.lower()
             return Sight(run, "seen", "crash") if is_meant else self._otherwise(run)
         if result.outcome == "exception":
             return self._raised(run)
@@ -88,28 +95,30 @@ class Judge:
 
     def _is_quoted(self, result: Result) -> bool:
         """Whether the report has the error's words, in a traceback or anywhere else."""
-        said, length = self.complaint, min(len(_words(logs.core(result.message))), _WORDS_IN_A_ROW)
-        if length and self._shares_words(result, length):
+        cause = logs.core(result.message)
+        said, length = self.complaint, min(len(words(cause)), _WORDS_IN_A_ROW)
+        if length and self._shares_words(cause, length):
             return length >= 3 or f"{result.type}" in said.text
-        same_type = said.error is not None and said.error.type == result.type
-        return same_type and self._error_is_in(result.message)
+        if not said.error or said.error.type != result.type:
+            return False
+        return self._error_is_in(result.message, least=2)
 
-    def _shares_words(self, result: Result, count: int) -> bool:
-        """Whether the report has so many words in a row of the error's innermost cause."""
-        words = _words(logs.core(result.message))[:60]
-        rows = (" ".join(words[at : at + count]) for at in range(len(words) - count + 1))
+    def _shares_words(self, text: str, count: int) -> bool:
+        """Whether the report has so many words in a row of the text."""
+        start = words(text)[:60]
+        rows = (" ".join(start[at : at + count]) for at in range(len(start) - count + 1))
         return any(f" {row} " in self._said for row in rows)
 
-    def _error_is_in(self, text: str) -> bool:
+    def _error_is_in(self, text: str, least: int = 3) -> bool:
         """Whether the text has the report's error, of which a reporter may quote only a part."""
         error = self.complaint.error
-        quoted = _words(logs.core(error.message))[: 2 * _WORDS_IN_A_ROW] if error else []
-        return len(quoted) >= 3 and " ".join(quoted) in " ".join(_words(text))
+        quoted = words(logs.core(error.message))[: 2 * _WORDS_IN_A_ROW] if error else []
+        return len(quoted) >= least and " ".join(quoted) in " ".join(words(text))
 
     def _raised(self, run: Observation) -> Sight:
         """An exception whose words are not in the report."""
         result, said = run.result, self.complaint
-        has_words = bool(said.error and _words(logs.core(said.error.message)))
+        has_words = bool(said.error and words(logs.core(said.error.message)))
         if _NO_FILE.search(result.message):
             return Sight(run, "unclear", why=f"the script lacks a file: {_quoted(result)}")
         is_named = re.search(rf"\b{result.type}\b", said.text) and result.type not in _SLIPS
@@ -119,65 +128,116 @@ class Judge:
             return obstacle
         if own_check(result) and not has_words and not said.dies:
             return Sight(run, "seen", "assertion")
-        at_the_end = (_position(result) or [0])[0] >= outline(self.script).last_statement > 0
+        at_the_end = (position(result) or [0])[0] >= outline(self.script).last_statement > 0
         if said.dies:
             is_plain = at_the_end and not (said.error and said.error.type)
             return Sight(run, "absent") if is_plain else self._otherwise(run)
         names_another = said.error or re.search(r"[a-z](?:Error|Exception)\b", said.text)
-        is_meant = self._is_whole and (at_the_end or self._shares_words(result, 3))
-        quotes_output = self._printed(run).comparable(said.outputs)
-        if said.fails and not names_another and not quotes_output and is_meant:
+        is_meant = (
+            at_the_end
+            or self._shares_words(logs.core(result.message), 3)
+            or is_pointed_at(result, self._title)
+        )
+        is_meant &= said.is_about_an_error or not self._output(run)[0].comparable(said.outputs)
+        if said.fails and not names_another and self._is_whole and is_meant:
             return Sight(run, "seen", "unquoted error")
-        return self._otherwise(run)
+        return self._by_its_output(run) or self._otherwise(run)
 
     def _otherwise(self, run: Observation) -> Sight:
         why = f"the script ends with {_quoted(run.result)}, which the report does not describe"
         return Sight(run, "unclear", why=why)
 
-    def _printed(self, run: Observation) -> outputs.Printed:
-        return outputs.Printed(self.script, printed.lines(run, self.script), is_cut(run.result.log))
+    def _output(self, run: Observation) -> tuple[outputs.Printed, Signs]:
+        lines = printed.lines(run, self.script)
+        shown = outputs.Printed(self.script, lines, is_cut(run.result.log))
+        return shown, Signs(self.script, lines, shown)
+
+    def _signs(self, run: Observation) -> dict[PrintedKind, Sequence[str]]:
+        """The lines that show the behaviour, for each way of showing it. The surest is first."""
+        said, (shown, signs) = self.complaint, self._output(run)
+        lines = printed.lines(run, self.script)
+        quoted = shown.agreement(said.outputs, said.expected).lines
+        found: dict[PrintedKind, Sequence[str]] = {}
+        # What a script prints before it fails is not what its reporter complains of.
+        if not (said.is_about_an_error and (said.error or said.dies)) or (
+            said.error and f"{said.error.type}:" in " ".join(quoted)
+        ):
+            found["output"] = quoted
+        if self._error_is_in(" ".join(lines)) and not said.misses_an_error:
+            found["caught error"] = [*filter(self._error_is_in, lines)] or lines
+        if said.dies or lacking(self._essential, run):
+            return found
+        if not said.is_about_an_error or outline(self.script).catches:
+            found["alarm"] = signs.alarms() + [n for n in lines if n.startswith("FAILED (failures")]
+        caught = [line for line in signs.errors if self._is_meant(line)]
+        if said.misses_an_error:  # it is not enough that the other side raises its error
+            found["silence"] = caught if signs.has_a_success else ()
+        else:
+            found["caught error"] = found.get("caught error") or caught
+        if not said.is_about_an_error:
+            held = [signs.holding(value, references=False) for value in said.wrong_values]
+            if 2 * sum(map(bool, held)) > len(held):
+                found["value"] = [line for line in signs.results if any(line in h for h in held)]
+            if said.is_about_a_value:
+                found["disagreement"] = signs.disagreements()
+            if _VARIES.search(self.script) and _NOT_A_NUMBER.search(self._title):
+                pasted = outputs.Printed(self.script, said.outputs[0])
+                if signs.equals(Signs(self.script, said.outputs[0], pasted), numbers=False):
+                    found["random output"] = signs.results
+        return found
+
+    def _is_meant(self, caught: str) -> bool:
+        """Whether an error that the script caught and printed is the one that is reported."""
+        said = self.complaint
+        types, named = (set(re.findall(r"\w+Error\b", text)) for text in (caught, said.text))
+        if self._shares_words(caught, _WORDS_IN_A_ROW):
+            return True
+        if types & {*_SLIPS} or (said.error and words(said.error.message)):
+            return bool(types & named) and len(words(caught)) < _WORDS_IN_A_ROW
+        return said.fails and (bool(types & named) or not (types and named))
+
+    def _by_its_output(self, run: Observation) -> Sight | None:
+        found = self._signs(run).items()
+        return next((Sight(run, "seen", kind, lines=lines) for kind, lines in found if lines), None)
 
     def _ended(self, run: Observation) -> Sight:
         """A run that raised nothing, so that only what it printed can show the behaviour."""
-        said, script = self.complaint, outline(self.script)
-        lines = printed.lines(run, self.script)
-        if self._error_is_in(" ".join(lines)):  # the script caught it, and printed it
-            return Sight(run, "seen", "output", lines=[*filter(self._error_is_in, lines)] or lines)
-        shown = self._printed(run)
-        agreement = shown.agreement(said.outputs, said.expected)
-        is_error = bool(said.error or said.dies)
-        if agreement.lines:
-            # What a script prints before it fails is not what its reporter complains of.
-            if not is_error or (said.error and f"{said.error.type}:" in " ".join(agreement.lines)):
-                return Sight(run, "seen", "output", lines=agreement.lines)
-            return Sight(run, "unclear", why="the script prints as reported, and raises nothing")
+        if sight := self._by_its_output(run):
+            return sight
         if run.result.outcome != "ok":
             return self._otherwise(run)
-        if script.only_defines:
-            return Sight(run, "unclear", why="the script only defines things, and calls none")
+        said, script, (shown, signs) = self.complaint, outline(self.script), self._output(run)
+        agreement = shown.agreement(said.outputs, said.expected)
         quotes_output = shown.comparable(said.outputs)
-        if said.error_is_incidental and not said.dies:
+        is_missed = self._is_whole and said.should_raise and (said.does_not_raise or not said.fails)
+        is_missed &= not said.is_about_an_error
+        may_be_an_aside = said.does_not_raise or not said.is_about_an_error
+        why = (
+            "the script runs to its end, and prints nothing that can be compared with the "
+            "report: add what it prints and what it should print, or an assertion"
+        )
+        if script.only_defines:
+            why = "the script only defines things"
+        elif said.dies:
+            return Sight(run, "absent")
+        elif signs.errors:
+            why = "the script catches an error, which the report does not describe"
+        elif is_missed and not (script.asserts or lacking(self._essential, run)):
+            return Sight(run, "seen", "silence")
+        elif agreement.lines:
+            why = "the script prints as reported, and raises nothing"
+        elif said.error and not script.asserts and may_be_an_aside:
             why = "the script raises nothing, and the quoted error may not be the complaint: add "
-            return Sight(run, "unclear", why=f"{why}an assertion of what should happen")
-        if is_error or said.hangs or (said.fails and script.asserts and not quotes_output):
+            why += "an assertion of what should happen"
+        elif said.error or said.hangs or (said.fails and script.asserts and not quotes_output):
             if not script.catches:
                 return Sight(run, "absent")
-            return Sight(
-                run, "unclear", why="the script catches errors, and prints no reported one"
-            )
-        if agreement.contradicted and not _VARIES.search(self.script):
+            why = "the script catches errors, and prints no reported one"
+        elif agreement.contradicted and not _VARIES.search(self.script):
             return Sight(run, "absent")
-        if quotes_output:
-            return Sight(run, "unclear", why="what the script prints is not what the report shows")
-        is_missed = said.should_raise and said.does_not_raise and not said.fails
-        if is_missed and not (script.catches or script.asserts):
-            return Sight(run, "seen", "silence")
-        return Sight(
-            run,
-            "unclear",
-            why="the script runs to its end, and the report gives no output or error to compare "
-            "with: add what it prints and what it should print, or an assertion",
-        )
+        elif quotes_output or said.wrong_values:
+            why = "what the script prints is not what the report shows"
+        return Sight(run, "unclear", why=why)
 
     def compare(self, seen: Sight, run: Observation) -> Sight:
         """Compare a run with another that shows the behaviour, which says more than the report."""
@@ -186,38 +246,76 @@ class Judge:
         differs = Sight(run, "unclear", why=f"the script now ends with {_quoted(new)}")
         if not new.measured or sight.state == "not-run":
             return sight
-        if sight.is_quoted and sight.kind == seen.kind:
-            return sight
-        if new.outcome == "exception" and old.outcome == "exception" and _alike(old, new):
+        both_raise = new.outcome == old.outcome == "exception"
+        is_alike = both_raise and alike(old, new)
+        before, after = position(old), position(new)
+        is_printed = seen.kind in get_args(PrintedKind)
+        if new.outcome == "exception" and seen.kind not in ("crash", "hang") and not _obstacle(run):
+            is_new = not both_raise or after[:1] < before[:1]
+            is_clearer = after[:1] == before[:1] and new.type != old.type
+            if (is_new or is_clearer) and self._is_wished(f"{new.type}"):
+                return gone
+        if not is_printed and (is_alike or (sight.is_quoted and sight.kind == seen.kind)):
             return same
-        if obstacle := _obstacle(run):
+        if not is_alike and (obstacle := _obstacle(run)):
             return obstacle
+        if is_printed:
+            goes_on = is_alike or new.outcome in ("ok", "exit")
+            return self._compare_outputs(seen, run) if goes_on else differs
         if seen.kind == "crash" and new.outcome == "signal":
             return same
-        if seen.kind in ("output", "silence"):
-            if new.outcome == "exception":
-                return gone if self.complaint.should_raise else differs
-            if new.outcome != "ok" and new.outcome != old.outcome:
-                return differs
-            changed = seen.kind == "output" and self._printed(run).changed_from(seen.lines)
-            if changed is None:
-                return Sight(run, "unclear", why="the script now prints something else")
-            return gone if changed else same
         if new.outcome == "ok":
             return gone
         if new.outcome != "exception" or own_check(new):
             return differs
-        before, after = _position(old), _position(new)
         if seen.kind in ("crash", "hang"):  # the same call now raises, or is passed
             return gone if after[:1] >= before[:1] else differs
         return gone if before and after > before and after[: len(before)] != before else differs
 
+    def _is_wished(self, error: str) -> bool:
+        """Whether the report asks for an error, and this text may be it."""
+        types = re.findall(r"\w+Error\b", error)
+        wished = " ".join([*_CLEAR_ERRORS, *self.complaint.expected])
+        return self.complaint.should_raise and all(name in wished for name in types[:1])
+
+    def _compare_outputs(self, seen: Sight, run: Observation) -> Sight:
+        said, (_, old), (shown, new) = self.complaint, self._output(seen.run), self._output(run)
+        still = next((v for k, v in self._signs(run).items() if k == seen.kind), ())
+        same, gone = replace(seen, run=run, lines=still), Sight(run, "absent")
+        unclear = Sight(run, "unclear", why="the script now prints something else")
+        fewer_results = len(new.with_values) < len(old.with_values)
+        if new.errors and (fewer_results or not old.errors):
+            return gone if self._is_wished(" ".join(new.errors)) else unclear
+        failed, fails = (s.errors or r.result.type for s, r in ((old, seen.run), (new, run)))
+        if failed and not fails and (said.fails or seen.kind == "caught error"):
+            return unclear if said.misses_an_error else gone
+        if seen.kind == "caught error" and not still:
+            return gone if self._is_wished(" ".join(new.errors)) else unclear
+        if new.equals(old):
+            return same
+        if not shown.is_whole or (old.with_values and not new.with_values):
+            return unclear
+        is_now_right = any(new.holding(v) and not old.holding(v) for v in said.right_values)
+        disagree = [line for line in new.disagreements() if "None" not in line]
+        if is_now_right or (old.disagreements() and not new.disagreements()):
+            return gone if seen.kind != "caught error" and not fewer_results else unclear
+        if seen.kind == "silence" or still:
+            is_sure = seen.kind in ("output", "caught error") and len(old.errors) <= len(new.errors)
+            is_chance = _VARIES.search(self.script) and new.equals(old, numbers=False)
+            return same if is_sure or is_chance else unclear
+        return unclear if disagree and said.is_about_a_value else gone
+
     def is_rounding(self, sight: Sight) -> bool:
-        if sight.kind == "output":
-            return outputs.is_rounding(self.script, sight.lines, self.complaint.expected)
+        if sight.kind in ("output", "value", "alarm"):
+            lines = self._output(sight.run)[1].results if sight.kind == "alarm" else sight.lines
+            return outputs.is_rounding(self.script, lines, self.complaint.expected)
         message = sight.run.result.message
         compares = sight.run.result.type == "AssertionError" and "relative difference" in message
         return compares and outputs.is_rounding(self.script, [message], ())
+
+
+def lacking(needs: Sequence[str], run: Observation) -> list[str]:
+    return [need for need in needs if need != "a GPU" or run.place.device != "gpu"]
 
 
 def _obstacle(run: Observation) -> Sight | None:
@@ -238,34 +336,3 @@ def _quoted(result: Result) -> str:
 def _reason(result: Result) -> str:
     """The remedy of a script that lacks something names flags of `run`, and is no help here."""
     return result.message.partition("\n")[0]
-
-
-def _words(text: str) -> list[str]:
-    """A message without all that may differ between two runs: numbers, paths, tags and names."""
-    return re.findall(r"[a-z]{2,}", re.sub(r"\{\{[^{}]*\}\}|0x\w+|(?<!\w)/\S+", " ", text.lower()))
-
-
-def _alike(a: Result, b: Result) -> bool:
-    """Whether two exceptions are one failure, though a release may have reworded it."""
-    if own_check(a) or own_check(b):
-        return a.type == b.type and _position(a) == _position(b)
-    first, second = (_words(logs.core(result.message))[:60] for result in (a, b))
-    return a.type == b.type and SequenceMatcher(None, first, second).ratio() >= 0.8
-
-
-def own_check(result: Result) -> str:
-    """The script's own `assert` or `raise` that ended it. One inside a library is not."""
-    traceback = result.log.rpartition("Traceback (most recent call last)")[2]
-    frames = re.findall(rf"{_OWN_FRAME.pattern}\n(.*)", traceback)
-    line = frames[-1][2].strip() if frames and result.outcome == "exception" else ""
-    return line if re.search(r"^raise\b|(?<![a-z])assert", line) else ""
-
-
-def _position(result: Result) -> list[int]:
-    """The lines of the script at which it stopped, outermost first."""
-    if result.outcome == "exception":
-        traceback = result.log.rpartition("Traceback (most recent call last)")[2]
-        traceback = traceback.partition(f"{result.type}: ")[0]  # a message may quote a stack too
-        return [int(line) for line, _ in _OWN_FRAME.findall(traceback)]
-    stack = result.log.rpartition("Fatal Python error")[2]
-    return [int(line) for line, _ in reversed(_OWN_FRAME.findall(stack))]

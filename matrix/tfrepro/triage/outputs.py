@@ -18,7 +18,7 @@ _TYPED_SCALAR = re.compile(r"np\.[a-z]+\d*\(([^()]*)\)")  # NumPy 2 prints 1.0 a
 _FIELD = re.compile(r"""\b(?:sparse|ragged|name|description)=(?:"[^"]*"|[\w/:'.-]+)""")
 # In a tensor's description NumPy repeats the dtype, unless it is the platform's default.
 _SECOND_DTYPE = re.compile(r"(?<=\]), dtype=\w+(?=\)>)")
-_SHAPE = re.compile(r"shape=\([^()]*\)")
+SHAPE = re.compile(r"shape=\([^()]*\)")
 _VERSION = re.compile(r"\d\.\d+\.\d")
 # The words that Python, NumPy and TensorFlow put around a value.
 _AROUND_A_VALUE = frozenset(
@@ -75,7 +75,7 @@ class Printed:
     def __init__(self, script: str, lines: Iterable[str], was_cut: bool = False) -> None:
         self._own_words = set(tokens(outline(script).strings))
         self.lines = self._possible(lines)
-        self._is_whole = not was_cut and len(self.lines) < _MOST_LINES
+        self.is_whole = not was_cut and len(self.lines) < _MOST_LINES
         """If not, what is missing from `lines` may still have been printed."""
         self._tokens = [tokens(line) for line in self.lines]
 
@@ -95,7 +95,7 @@ class Printed:
     def _find(self, quotes: Sequence[str]) -> set[int] | None:
         """The lines that hold the quotes, each quote in a place of its own. None if one is not."""
         whole = [(token, n) for n, line in enumerate(self._tokens) for token in line]
-        bare = [(t, n) for n, line in enumerate(self.lines) for t in tokens(_SHAPE.sub("", line))]
+        bare = [(t, n) for n, line in enumerate(self.lines) for t in tokens(SHAPE.sub("", line))]
         taken: set[tuple[bool, int]] = set()
         found: set[int] = set()
         start = 0
@@ -128,7 +128,7 @@ class Printed:
             has_a_wrong_one = any(values(quote) not in right for quote in quotes)
             if lines and has_a_wrong_one and (None not in found or with_values <= lines):
                 return Agreement([self.lines[number] for number in sorted(lines)])
-        if not lists or any(found) or not self._is_whole:
+        if not lists or any(found) or not self.is_whole:
             return Agreement()
         as_expected = bool(with_values) and all(values(self.lines[n]) in right for n in with_values)
         pasted = self._possible(said[0])
@@ -149,43 +149,32 @@ class Printed:
         stated = [q for q in self._possible(bare) if values(q) and not re.match(r"[\w.]+=", q)]
         return list({tokens(quote): quote for quote in stated}.values())
 
-    def changed_from(self, lines: Sequence[str]) -> bool | None:
-        """Whether the values of another run's lines are gone. None if that cannot be told."""
-        if not self._is_whole:
-            return None
-        now = list(filter(None, map(values, self.lines)))
-        gone = False
-        for old in filter(None, map(values, lines)):
-            if (same := next((new for new in now if _all_close(old, new, 1e-5)), None)) is None:
-                gone = True
-            else:
-                now.remove(same)
-        if any(map(values, lines)):
-            return gone if not gone or now else None
-        if all(line in self.lines for line in lines):
-            return False
-        return None if re.search("(?i)error|exception|fail", " ".join(self.lines)) else True
-
 
 def _form(line: str) -> Tokens:
     return tuple("#" if _VALUE.fullmatch(token) else token for token in tokens(line))
 
 
-def _all_close(a: Tokens, b: Tokens, tolerance: float) -> bool:
+def all_close(a: Tokens, b: Tokens, relative: float, absolute: float = 0.0) -> bool:
     def close(x: str, y: str) -> bool:
         first, second = _number(x), _number(y)
         if first is None or second is None or f"{x}{y}".replace("-", "").isdigit():
             return x == y  # counts and sizes have no rounding error
-        return math.isclose(first, second, rel_tol=tolerance)
+        if first == second == 0:
+            return x.startswith("-") == y.startswith("-")
+        return math.isclose(first, second, rel_tol=relative, abs_tol=absolute)
 
     return len(a) == len(b) and all(map(close, a, b))
 
 
+def rounding_error(script: str) -> float:
+    """How far the script's floating-point numbers may be off, relative to their size."""
+    tolerance = next((t for name, t in _ROUNDING.items() if name in script), _FLOAT32_ROUNDING)
+    return max(tolerance, _FLOAT32_ROUNDING) if "float32" in script else tolerance
+
+
 def is_rounding(script: str, lines: Sequence[str], expected: Sequence[str]) -> bool:
     """Whether the numbers differ from each other, or from the expected ones, only by rounding."""
-    tolerance = next((t for name, t in _ROUNDING.items() if name in script), _FLOAT32_ROUNDING)
-    if "float32" in script:
-        tolerance = max(tolerance, _FLOAT32_ROUNDING)
+    tolerance = rounding_error(script)
     text = "\n".join(lines).lower()
     if relative := re.findall(rf"max relative difference[^:\n]*: ({_NUMBER})", text):
         return float(relative[0]) <= tolerance
@@ -196,13 +185,11 @@ def is_rounding(script: str, lines: Sequence[str], expected: Sequence[str]) -> b
         return tolerance * 1e-4 < largest <= tolerance
 
     def decimals(line: str) -> Tokens:
-        found = (token for token in values(_SHAPE.sub("", line)) if _number(token) is not None)
+        found = (token for token in values(SHAPE.sub("", line)) if _number(token) is not None)
         return tuple(token for token in found if not token.lstrip("+-").isdigit())
 
     printed = list(filter(None, map(decimals, lines[:50])))
     wanted = list(filter(None, map(decimals, expected[:50])))
     pairs = [(a, b) for a in printed for b in wanted] or list(combinations(printed, 2))
-    differing = [
-        (a, b) for a, b in pairs if len(a) == len(b) and not _all_close(a, b, tolerance=0.0)
-    ]
-    return bool(differing) and all(_all_close(a, b, tolerance) for a, b in differing)
+    differing = [(a, b) for a, b in pairs if len(a) == len(b) and not all_close(a, b, 0)]
+    return bool(differing) and all(all_close(a, b, tolerance) for a, b in differing)

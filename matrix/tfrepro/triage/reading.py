@@ -1,8 +1,10 @@
 """The one reader of bug reports, which `new` and `triage` share. It only parses."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tfrepro.catalog import notebooks
 from tfrepro.triage import assembly, blocks, complaints, setups
@@ -16,7 +18,7 @@ from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import one_line
 
 _FIELD = re.compile(r"[^:]{0,40}:.{0,20}\d")  # such as "Keras version: 3.5.0"
-_STEP = re.compile(r"(?i)\b(fit|predict|save|load|export)")
+_STEP = re.compile(r"(?i)\b(fit|predict|save|load|export)(?!ion)")
 _MOST_SCRIPTS = 5
 _MOST_NOTES = 10
 
@@ -44,8 +46,6 @@ class Reading:
         for step in sorted({step.lower() for step in _STEP.findall(self.complaint.text)}):
             if step not in script.lower():
                 found.append(f"the report speaks of `{step}`, which the script does not call")
-        if self.fragments:
-            found.append("some of the report's code is in no script: give one that is whole")
         return found
 
 
@@ -62,7 +62,9 @@ def read(report: Report) -> Reading:
     else:
         scripts, fragments, post = _scripts(posts)
         installs, notes = post.packages, post.notes
-    complaint = complaints.read(said, "\n".join(scripts))
+    title = report.title or _title(report.text, said)
+    scripts = [setups.on_the_failing_backend(_echoing_commented(s), said) for s in scripts]
+    complaint = complaints.read(said, "\n".join(scripts), title)
     # What is left of an address with a password in it cannot be installed.
     notes += [f"left out {line}, which needs a password" for line in installs if _is_cut(line)]
     notes = list(dict.fromkeys(notes))
@@ -72,11 +74,11 @@ def read(report: Report) -> Reading:
     usable = [line for line in installs if not _is_cut(line)]
     return Reading(
         report=report,
-        title=scrub(one_line(report.title or _title(report.text, said), 120)),
+        title=scrub(one_line(title, 120)),
         scripts=[_echoing(script, complaint) for script in scripts],
         fragments=fragments,
         notes=[scrub(note) for note in notes],
-        setup=setups.read(text, said, scripts[0] if scripts else "", usable),
+        setup=setups.read(text, title, said, scripts[0] if scripts else "", usable),
         complaint=complaint,
     )
 
@@ -103,11 +105,32 @@ def _scripts(posts: Sequence[blocks.Post]) -> tuple[list[str], list[str], blocks
     return scripts, fragments, whole[0][1] if whole else posts[0]
 
 
+def _echoing_commented(script: str) -> str:
+    """In `x.shape  # (2, 3)`, the comment gives a value that the script would not print."""
+    tree, lines = blocks.parse(script) if "#" in script else None, script.split("\n")
+    ends = []
+    for node in tree.body if tree else ():
+        end = node.end_lineno or 0
+        beside, below = lines[end - 1].partition(" #")[2], "".join(lines[end : end + 1])
+        is_noted = below.startswith("#") and complaints.OUTPUT_NOTE.match(below[1:])
+        is_silent = isinstance(node, ast.Expr) and "print(" not in lines[node.lineno - 1]
+        if is_silent and (
+            is_noted or complaints.stated([Clause(beside, "happens", is_comment=True)])
+        ):
+            ends.append(end)
+    cells = ["\n".join(lines[start:end]) for start, end in pairwise([0, *ends])]
+    if not cells:
+        return script
+    rest = "\n".join(lines[ends[-1] :]).strip("\n")
+    return notebooks.convert(cells, echo=True).source + (rest and f"{rest}\n")
+
+
 def _echoing(script: str, complaint: Complaint) -> str:
     """A cell that was pasted from a notebook showed its last value, which a script would not."""
     known = outline(script)
-    is_silent = not complaint.fails and not {"print", "display"} & set(known.calls)
-    if known.ends_in_a_value or (is_silent and Printed(script, []).comparable(complaint.outputs)):
+    is_silent = not complaint.fails and not {"print", "display", "_echo"} & set(known.calls)
+    gives_values = complaint.wrong_values or Printed(script, []).comparable(complaint.outputs)
+    if known.ends_in_a_value or (is_silent and gives_values):
         return notebooks.convert([script], echo=True).source
     return script
 

@@ -1,13 +1,13 @@
 """A reporter's set-up: the releases, Python, packages and variables that the report names."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tfrepro.catalog import requirements
 from tfrepro.explain import versions
 from tfrepro.triage.assembly import WELL_KNOWN, outline
-from tfrepro.triage.complaints import Clause
+from tfrepro.triage.complaints import Clause, sentences
 
 # Only the libraries' own settings: a stranger may not set LD_PRELOAD or PYTHONPATH.
 _VARIABLE = re.compile(
@@ -23,6 +23,10 @@ _BACKENDS = "jax|torch|pytorch|numpy|openvino|tensorflow|tf|all|every|any"
 _BACKEND = re.compile(
     rf"(?i)\b({_BACKENDS})\W{{0,3}} (?:as (?:\w+ )?)?back-?ends?\b"
     rf"|\bback-?end(?:\W{{1,6}}| is | set to )({_BACKENDS})\b"
+    r"|\b(?:on|under) (jax|(?:py)?torch|openvino|tensorflow(?! ?v?\d))\b"
+)
+_SETS_THE_BACKEND = re.compile(
+    r"""(?m)^([^#\n]*KERAS_BACKEND["']\] *= *)["'](\w+)["'] *(?:#.*)?$"""
 )
 _BACKEND_PACKAGES = {"jax": "jax", "numpy": "jax", "torch": "torch", "openvino": "openvino"}
 _PYTHON = re.compile(r"(?i)(?<![/\\\w])python(?:[ _]version)?[\s:*=|`#]{0,8}v?3\.(\d\d?)\b")
@@ -58,21 +62,39 @@ class Setup:
     """A TensorFlow that cannot be run here at all, such as tensorflow-rocm."""
     machine: Sequence[str]
     """What the reporter has that a Linux CPU lacks, and that may be why a run shows nothing."""
+    essential: Sequence[str]
+    """Those of `machine` that the title names. Without them, an output shows only one side."""
 
     @property
     def package_names(self) -> list[str]:
         return list(map(_name, self.packages))
 
 
-def read(text: str, said: Sequence[Clause], script: str, installs: Sequence[str]) -> Setup:
+def read(
+    text: str, title: str, said: Sequence[Clause], script: str, installs: Sequence[str]
+) -> Setup:
     """`text` is the whole report, cleaned by `pastes.unwrap`."""
     named = versions.named(text)
-    failing = [c for c in said if c.stance != "expected" and not _helps(c.words)]
+    failing = _failing(said)
     prose = "\n".join(c.text for c in failing if not c.pasted)
     story = "\n".join(c.words for c in failing if c.stance != "aside")
     env = dict(_variables(failing))
-    if "keras" in outline(script).imports and "KERAS_BACKEND" not in script:
-        env = _backend(prose) | env
+    backends = _backends(_failing(list(sentences(title, "neutral")))) or _backends(failing)
+    is_keras_3 = "keras" in outline(script).imports
+    can_choose = is_keras_3 and "KERAS_BACKEND" not in script
+    if can_choose and backends and set(backends) <= _BACKEND_PACKAGES.keys():
+        env.setdefault("KERAS_BACKEND", backends[0])  # if only others than TensorFlow fail
+    machine = [name for name, sign in _MACHINES.items() if sign.search(story)]
+    machine += ["a GPU"] if "device:GPU:0" in text and "a GPU" not in machine else []
+    machine += [name for name, sign in _PLATFORMS.items() if sign.search(prose)]
+    essential = [name for name in machine if name == "a GPU" and _MACHINES[name].search(title)]
+    setting = _SETS_THE_BACKEND.search(script)
+    if is_keras_3 and (setting[2] if setting else env.get("KERAS_BACKEND")) in (None, "tensorflow"):
+        untried = [
+            name for name in ("jax", "torch", "openvino") if name in f"{backends} {title}".lower()
+        ]
+        machine += [f"the {name} backend" for name in untried]
+        essential += [f"the {name} backend" for name in untried if name in title.lower()]
     packages = {_name(line): line for line in _implied(script, env)}
     if "jax" in packages:  # older releases do not ask for it
         packages["jaxlib"] = "jaxlib"
@@ -95,8 +117,8 @@ def read(text: str, said: Sequence[Clause], script: str, installs: Sequence[str]
         packages=tuple(packages.values()),
         env=tuple(sorted(env.items())),
         other_build=next(filter(requirements.is_other_build, map(_name, builds)), ""),
-        machine=[name for name, sign in _MACHINES.items() if sign.search(story)]
-        + [name for name, sign in _PLATFORMS.items() if sign.search(prose)],
+        machine=machine,
+        essential=essential,
     )
 
 
@@ -122,10 +144,28 @@ def _variables(said: Sequence[Clause]) -> Iterator[tuple[str, str]]:
             yield from _VARIABLE.findall(clause.text)
 
 
-def _backend(prose: str) -> dict[str, str]:
-    """Another backend than TensorFlow, if only that is said to fail."""
-    found = [(a or b).lower().removeprefix("py") for a, b in _BACKEND.findall(prose)]
-    return {"KERAS_BACKEND": found[0]} if found and set(found) <= _BACKEND_PACKAGES.keys() else {}
+def _backends(said: Iterable[Clause]) -> list[str]:
+    found = _BACKEND.findall("\n".join(clause.text for clause in said if not clause.pasted))
+    return ["".join(groups).lower().removeprefix("py") for groups in found]
+
+
+def _failing(said: Sequence[Clause]) -> list[Clause]:
+    return [c for c in said if c.stance != "expected" and not _helps(c.words)]
+
+
+def on_the_failing_backend(script: str, said: Sequence[Clause]) -> str:
+    """A script may be posted with the backend that the report says works."""
+    if not (setting := _SETS_THE_BACKEND.search(script)):
+        return script
+    failing = [
+        name for name in _backends(_failing(said)) if name in (*_BACKEND_PACKAGES, "tensorflow")
+    ]
+    working = _backends(clause for clause in said if _helps(clause.words))
+    if not failing or setting[2] in failing or setting[2] not in working:
+        return script
+    backend = "tensorflow" if "tensorflow" in failing else failing[0]
+    line = f'{setting[1]}"{backend}"  # the report has "{setting[2]}", which it says works'
+    return script.replace(setting[0], line)
 
 
 def _implied(script: str, env: dict[str, str]) -> Iterator[str]:

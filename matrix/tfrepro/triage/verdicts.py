@@ -9,13 +9,14 @@ from tfrepro.model.observations import Observation
 from tfrepro.model.places import version_key
 from tfrepro.triage.changes import Boundary, Finder
 from tfrepro.triage.installs import Installs, TrialInstall
-from tfrepro.triage.judging import Judge, Sight
+from tfrepro.triage.judging import Judge, Sight, lacking
 from tfrepro.triage.reading import Reading
 from tfrepro.triage.runs import Trial, TrialRuns
 
 Verdict = Literal[
     "reproduced", "fixed", "not-reproduced", "needs-information", "not-run", "rounding"
 ]
+_GAPS = ("the module ", "the script only defines")  # which the reading names better
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,7 @@ class Examination:
 
     def _first_ruling(self) -> Ruling:
         """From one run on each install."""
+        self._use_the_second_guess()
         self._use_the_reporters_python()
         installs = self.installs
         reported = self._look(installs.reported) if installs.reported else None
@@ -140,34 +142,50 @@ class Examination:
             if newest.state == "absent":
                 return replace(found, verdict="fixed")
             if newest.state == "seen":
-                return found
+                backends = [need for need in self.reading.setup.essential if "backend" in need]
+                return _not_run(found, backends) if backends and newest.kind == "output" else found
             return _undecided(found, newest, [f"on the newest install, {newest.why}"])
         # Elsewhere than on the reporter's install, an error that nobody quoted may be another.
-        if newest.is_quoted or (not reported and newest.kind in ("assertion", "silence")):
+        is_described = newest.kind not in (None, "unquoted error", "assertion", "silence")
+        is_likely = newest.kind not in (None, "unquoted error") and not reported
+        if newest.is_quoted or is_likely or (is_described and installs.guess):
             return replace(found, verdict="rounding") if self._judge.is_rounding(newest) else found
         if newest.state == "seen":
-            why = "it fails on the newest install, and the report quotes no error to compare"
+            why = "only the newest install may show it, and the report quotes nothing to compare"
             found = replace(found, newest=(newest := Sight(newest.run, "unclear", why=why)))
         return self._unseen(found, reported or newest)
 
     def _unseen(self, found: Ruling, sight: Sight) -> Ruling:
         if sight.state == "not-run":
             return _undecided(found, sight, [sight.why])
+        setup, doubts = self.reading.setup, self.reading.doubts(self.script)
+        needs = setup.machine if sight.state == "absent" else () if doubts else setup.essential
+        if machine := lacking(needs, sight.run):
+            return _not_run(found, machine)
         if sight.state != "absent":
-            gaps = self.reading.doubts(self.script)
-            is_a_gap = sight.run.result.type == "NameError" or sight.why.startswith("the module ")
-            reasons = [] if gaps and is_a_gap else [sight.why]
-            return _undecided(found, sight, [*reasons, *gaps, *filter(None, [found.guess])])
-        on_a_gpu = sight.run.place.device == "gpu"
-        if machine := [m for m in self.reading.setup.machine if not (on_a_gpu and m == "a GPU")]:
-            why = f"the report names {' and '.join(machine)}, which this run did not have"
-            return replace(found, verdict="not-run", missing=[why])
-        doubts = [*self.reading.doubts(self.script), *filter(None, [found.guess])]
+            is_a_gap = sight.run.result.type == "NameError" or sight.why.startswith(_GAPS)
+            reasons = [] if doubts and is_a_gap else [sight.why]
+            return _undecided(found, sight, [*reasons, *doubts, *filter(None, [found.guess])])
+        if self.reading.fragments:
+            doubts.append("some of the report's code is in no script: give one that is whole")
+        second = self.installs.second_guess
+        if not self.installs.is_near or (second and self._look(second).state != "absent"):
+            doubts += filter(None, [found.guess])
         if found.newest and found.newest.state not in ("absent", "not-run", "not-applicable"):
             doubts.append(found.newest.why)
         if doubts:
             return replace(found, verdict="needs-information", missing=doubts)
         return replace(found, verdict="not-reproduced")
+
+    def _use_the_second_guess(self) -> None:
+        """Another release is tried only if neither the first guess nor the newest shows it."""
+        first, second = self.installs.reported, self.installs.second_guess
+        if not first or not second or self.reading.gaps(self.script):
+            return
+        if {self._look(i).state for i in (first, self.installs.newest)} & {"seen", "not-run"}:
+            return
+        if self._look(second).kind not in (None, "unquoted error"):
+            self.installs = replace(self.installs, reported=second, second_guess=None)
 
     def _use_the_reporters_python(self) -> None:
         """Another Python is a whole new environment, so it is tried only if it may matter."""
@@ -189,6 +207,11 @@ class Examination:
             self.installs = replace(installs, reported=reported)
 
 
+def _not_run(found: Ruling, machine: Sequence[str]) -> Ruling:
+    why = f"the report names {' and '.join(machine)}, which this run did not have"
+    return replace(found, verdict="not-run", missing=[why])
+
+
 def _undecided(found: Ruling, sight: Sight, missing: list[str]) -> Ruling:
     verdict: Verdict = "not-run" if sight.state == "not-run" else "needs-information"
     return replace(found, verdict=verdict, missing=missing)
@@ -201,6 +224,9 @@ def _age(sight: Sight) -> tuple[object, ...]:
 def of_report(rulings: Sequence[Ruling]) -> Ruling:
     """One ruling for a report with several scripts. It is absent only if none shows it."""
     decided = [f for f in rulings if f.verdict in ("reproduced", "fixed", "rounding")]
+    still = (r for r in decided if r.verdict == "reproduced" and r.seen and r.seen.kind == "crash")
+    if crashing := next(still, None):  # other scripts may be there for contrast, but not this one
+        return crashing
     if len({ruling.verdict for ruling in decided}) > 1:
         why = "the report's scripts give different verdicts: say which one shows the problem"
         return replace(decided[0], verdict="needs-information", missing=[why])
