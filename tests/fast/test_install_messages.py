@@ -6,10 +6,12 @@ import pytest
 
 from support.pairs import PAIRS, fixed_pairs  # noqa: F401
 from support.project import ROOT
+from tfrepro.explain.index import Knowledge
 from tfrepro.installs import explaining, messages
 from tfrepro.installs.companions import FOLDER
 from tfrepro.installs.facts import Facts, Target
 from tfrepro.results.suite import Suite
+from tfrepro.util.decoding import read_toml
 
 pytestmark = pytest.mark.usefixtures("fixed_pairs")
 SUITE = Suite(ROOT)
@@ -19,7 +21,7 @@ FRAME = 'Traceback (most recent call last):\n  File "{}", line 3, in <module>\n 
 
 
 def told(text, tensorflow=None):
-    return explaining.answer(SUITE, text, tensorflow)
+    return explaining.answer(SUITE, text, tensorflow) or explaining.mistake(SUITE, text)
 
 
 def words(answer):
@@ -78,88 +80,28 @@ def test_a_cuda_message_gets_what_that_release_needs(text, tensorflow, needs, co
     assert [command in one for one in answer.commands] == [True]
 
 
-SAMPLES = {
-    "no-wheel": NO_WHEEL + "tensorflow",
-    "tensorflow-gpu-removed": 'The "tensorflow-gpu" package has been removed!',
-    "long-paths": "'tensorflow/a.h' HINT: this system does not have Windows Long Path support",
-    "conflict": "The conflict is caused by: tensorflow 2.15.0 depends on numpy<2.0.0",
-    "dll": "ImportError: DLL load failed while importing _pywrap_tensorflow_internal: Error",
-    "metal": "NotFoundError: dlopen(/a/libmetal_plugin.dylib, 6): Symbol not found: _TF_A",
-    "rosetta": "zsh: illegal hardware instruction  python",
-    "avx": "Illegal instruction (core dumped)",
-    "old-libstdc": "ImportError: /lib/libstdc++.so.6: version `GLIBCXX_3.4.21' not found",
-    "cudnn-version": "Loaded runtime CuDNN library: 8.5.0 but source was compiled with: 8.6.0",
-    "libdevice": "InternalError: libdevice not found at ./libdevice.10.bc",
-    "card-not-built-for": "'cuModuleLoadData(&module, data)' failed with 'CUDA_ERROR_INVALID_PTX'",
-    "old-driver": "Status: CUDA driver version is insufficient for CUDA runtime version",
-    "gpu-memory": "Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR",
-    "cudnn-missing": "UNIMPLEMENTED: DNN library is not found.",
-    "cuda-library-import": "ImportError: libcublas.so.9.0: cannot open shared object file",
-    "shadowed": "AttributeError: partially initialized module 'keras' has no attribute 'Model'",
-    "half-installed": "AttributeError: module 'tensorflow' has no attribute '__version__'",
-    "mixed-files": 'File "/e/site-packages/tensorflow/python/a.py", line 3, in <module> '
-    "ImportError: cannot import name 'b' from 'tensorflow.python.c'",
-    "not-installed": "ModuleNotFoundError: No module named 'tensorflow'",
-    "no-distutils": "tensorflow/__init__.py ModuleNotFoundError: No module named 'distutils'",
-    "text-ops": "Op type not registered 'CaseFoldUTF8' in binary running on a",
-    "large-allocation": "Allocation of 44089200 exceeds 10% of free system memory.",
-    "deprecated-inside-keras": r"WARNING:tensorflow:From D:\e\keras\src\losses.py:2976: The name "
-    "tf.losses.sparse_softmax_cross_entropy is deprecated.",
-    "editor": 'Import "tensorflow.keras.models" could not be resolved',
-    "numpy-abi": "ValueError: numpy.dtype size changed, may indicate binary incompatibility",
-    "protobuf-gencode": "VersionError: Detected incompatible Protobuf Gencode/Runtime versions",
-    "legacy-keras": "ModuleNotFoundError: No module named 'tf_keras'",
-    "cuda-libraries": CUDART.format("libcusolver.so.10"),
-    "no-gpu": "failed call to cuInit: CUDA_ERROR_NO_DEVICE",
-    "factory-registered": "Unable to register cuFFT factory: Attempting to register factory",
-    "tensorrt": "TF-TRT Warning: Could not find TensorRT",
-    "end-of-sequence": "Local rendezvous is aborting with status: OUT_OF_RANGE: End of sequence",
-    "information": "oneDNN custom operations are on.",
-    "conda": "UnsatisfiableError: Specifications: - tensorflow -> python[version='3.7.*']",
-    "pip-memory": "Collecting tensorflow Downloading tensorflow-2.1.0.whl (421 MB) Killed",
-    "colab-tensorflow-1": "ValueError: Tensorflow 1 is unsupported in Colab.",
-    "foreign-wheel": "ImportError: No module named '_pywrap_tensorflow_internal'",
-    "plugin-without-xla": "NOT_FOUND: could not find registered platform with id: 0x1051fc880",
-    "gpu-required": "explicitly assigned to /device:GPU:0 but available devices are "
-    "[ /job:localhost/device:CPU:0, /job:localhost/device:XLA_GPU:0 ]",
-    "channels-first": "Default MaxPoolingOp only supports NHWC on device type CPU",
-    "wrapt": "TypeError: this __dict__ descriptor does not support '_DictWrapper' objects",
-    "gast": "AttributeError: module 'gast' has no attribute 'Num'",
-    "pydot": "ImportError: Failed to import pydot.",
-    "private-keras": "AttributeError: 'KerasHistory' object has no attribute 'layer'",
-    "two-keras": "AttributeError: 'tuple' object has no attribute 'layer'",
-    "keras-in-a-thread": "if _SYMBOLIC_SCOPE.value: '_thread._local' object has no attribute "
-    "'value'",
-    "keras-session": "RuntimeError: `get_session` is not available when using TensorFlow 2.0.",
-    "graph-code": "Tensor.name is meaningless when eager execution is enabled.",
-    "symbolic-length": "TypeError: Keras symbolic inputs/outputs do not implement `__len__`.",
-    "optimizer-of-tensorflow-1": "apply_gradients() got an unexpected keyword argument "
-    "'global_step'",
-    "segmentation-models": "import segmentation_models AttributeError: module 'keras.utils' has "
-    "no attribute 'generic_utils'",
-    "certificates": "URL fetch failure on a.npz: None -- [SSL: CERTIFICATE_VERIFY_FAILED]",
-    "truncated-weights": "OSError: Unable to open file (truncated file: eof = 98304)",
-    "newer-graph": "ValueError: NodeDef mentions attr 'Truncate' not in Op<name=Cast>",
-    "newer-tflite": "Didn't find op for builtin opcode 'MUL' version '5'.",
-    "cost-estimate": 'Error in PredictCost() for the op: op: "CropAndResize"',
-    "generator-cancelled": "Error occurred when finalizing GeneratorDataset iterator: Cancelled",
-    "no-ptxas": "Relying on driver to perform ptx compilation.",
-    "untraced-functions": "WARNING:absl:Found untraced functions such as lstm_cell_layer_call_fn",
-    "legacy-format": "You are saving your model as an HDF5 file via `model.save()`.",
-    "input-shape-argument": "Do not pass an `input_shape`/`input_dim` argument to a layer.",
-    "deprecated": "setdiff1d (from tensorflow.python.ops) is deprecated and will be removed after",
-}
+SAMPLES = read_toml(ROOT / "tests/support/messages.toml")
 
 
-WRITTEN = [one for one in messages.load(ROOT / FOLDER) if one.name != f"no-{one.package}"]
+EVERY = [*messages.load(ROOT / FOLDER), *messages.mistakes(ROOT / FOLDER)]
+WRITTEN = [one for one in EVERY if one.name != f"no-{one.package}"]
 
 
 @pytest.mark.parametrize("message", WRITTEN, ids=lambda one: one.name)
 def test_each_message_is_the_first_to_match_its_sample_and_has_a_command(message):
     sample = SAMPLES[message.name]
-    assert next(one for one in messages.load(ROOT / FOLDER) if one.is_in(sample)) == message
+    assert next(one for one in EVERY if one.is_in(sample)) == message
     answer = told(sample, "2.22.0")
     assert len(answer.commands) == 1 and answer.harmless == message.harmless
+    assert message.sources or message.package or message.command.startswith("tfrepro")
+
+
+def test_a_written_pin_is_of_a_working_install_or_says_that_it_was_not_measured():
+    working = {f"pip install tensorflow=={one.tensorflow}" for one in Knowledge(SUITE).working()}
+    pinning = [one for one in WRITTEN if re.search("install .*(==|<|--upgrade )", one.command)]
+    assert pinning
+    for message in pinning:
+        assert message.command in working or "not measured" in " ".join(message.notes), message.name
 
 
 @pytest.mark.parametrize(
@@ -175,7 +117,12 @@ def test_each_message_is_the_first_to_match_its_sample_and_has_a_command(message
         FRAME.format("/e/site-packages/numpy/__init__.py") + "ImportError: pandas is wrong",
         FRAME.format("/e/site-packages/tensorflow/python/a.py")
         + FRAME.format("mine.py")
-        + "ImportError: cannot import name 'b' from 'tensorflow.python.c'",
+        + "ImportError: cannot import name 'b' from 'tensorflow.c'",
+        "AttributeError: 'Basket' object has no attribute '_items'",
+        FRAME.format("/e/site-packages/torch/a.py") + "TypeError: f() got an unexpected keyword",
+        FRAME.format("/e/site-packages/scipy/a.py") * 3
+        + "setting an array element with a sequence",
+        "    12     raise ImportError('`save` requires h5py')\n---> 13 f()\nKeyError: 1",
         "ValueError: Shapes (None, 1) and (None, 10) are incompatible",
         "UnsatisfiableError: these are in conflict: - pytorch -> python=3.7",
         "Collecting tensorflow\nCollecting torch\nKilled",

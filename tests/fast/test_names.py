@@ -99,25 +99,6 @@ def test_another_librarys_error_is_not_ours(error):
     assert missing_names(SUITE, error, "2.22.0", None) == []
 
 
-def test_a_name_that_exists_there_points_to_a_broken_install():
-    error = "module 'tensorflow' has no attribute 'constant'"
-    (told,) = missing_names(SUITE, error, "2.15.1", None)
-    assert "shadow" in " ".join(report.lines(told, failed=True))
-
-
-def test_a_name_that_every_release_has_may_be_missing_from_tensorflow_1():
-    error = "module 'tensorflow._api.v1.keras.metrics' has no attribute 'RootMeanSquaredError'"
-    (told,) = missing_names(SUITE, error)
-    assert "TensorFlow 1, or else broken" in " ".join(report.lines(told, failed=True))
-
-
-@pytest.mark.parametrize("package", ["tensorflow", "keras"])
-def test_a_missing_package_points_to_the_python_that_ran(package):
-    (told,) = missing_names(SUITE, f"No module named '{package}'", "2.15.1", None)
-    said = " ".join(" ".join(report.lines(told, failed=True)).split())
-    assert "-m pip install tensorflow" in said and "shadow" not in said
-
-
 def test_an_attribute_that_the_class_always_had_is_not_called_absent():
     assert missing_names(SUITE, "'Model' object has no attribute 'run_eagerly'") == []
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tfrepro.installs import messages
 from tfrepro.installs.companions import Companions, Pair
 from tfrepro.model.observations import Result
 
@@ -20,3 +21,5 @@ def fixed_pairs(monkeypatch):
         return [pair for pair in PAIRS if releases is None or pair.tensorflow in releases]
 
     monkeypatch.setattr(Companions, "_read", read)
+    words = {symptom.words for symptom in messages.symptoms(PAIRS)}
+    monkeypatch.setattr(messages, "_stored_words", lambda _: words)

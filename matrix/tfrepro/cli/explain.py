@@ -68,8 +68,12 @@ def _text(argument: str) -> str:
     if re.fullmatch(r"https?://\S+", argument):
         raise BadInput("explain does not use the network", "Save the page's text, and give that.")
     is_file = os.path.exists(argument) or _FILE_NAME.fullmatch(argument)
-    remedy = "Keep the end, as with `tail -c 1M`."
-    text = decoding.read_input(Path(argument), remedy) if is_file else argument
+    text = argument
+    if is_file:
+        raw = decoding.read_bytes(Path(argument), "Keep the end, as with `tail -c 1M`.")
+        # Detecting an encoding takes a quarter of an answer's time, and most logs are UTF-8.
+        text = raw.decode("utf-8-sig", "replace")
+        text = decoding.decode(raw) if "\ufffd" in text or "\0" in text else text
     if not text.strip():
         name = argument if is_file and argument != "-" else "the input"
         raise BadInput(f"{name} is empty", "Give the error or the log as text.")

@@ -67,6 +67,12 @@ class Knowledge:
         """Each minor's stable releases, oldest first."""
         return self._header["minors"] if self._header else self.suite.matrix.minors
 
+    def working(self) -> list[Install]:
+        """The releases that import, fit, save and load when they are installed today."""
+        some = next(iter(self._entries), None)  # every repro has a row for each install
+        rows = self.facts(some).on("today") if some else ()
+        return [row.install for row in rows if row.install.works]
+
     def release(self, text: str) -> str:
         """What `--tf` names."""
         if text in self.minors:

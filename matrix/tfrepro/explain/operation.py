@@ -43,6 +43,8 @@ class Explanation:
     """Best first."""
     names: list["NameAnswer"]
     """What the index says of each name that the text reports as missing."""
+    remedies: list[list[str]]
+    """For each of those names, why it is missing and what to do."""
     install: "Diagnosis | None"
     """What is wrong with the install itself, or which notices in the log are harmless."""
     similar: dict[str, str]
@@ -62,27 +64,46 @@ def explain(
     known = suite if isinstance(suite, Knowledge) else Knowledge(suite, results)
     paste = Paste(pastes.unwrap(raw))
     reader = reader_of(known, paste.text, given)
+    found = _search(known, paste, reader)
+    if found and not _may_be_the_install(known.facts(found[0].match.repro), found[0].match):
+        install = None
+    else:
+        from tfrepro.installs import explaining
+
+        install = explaining.answer(known.suite, paste.text, reader.tensorflow)
+    names, remedies = [], []
+    # A name that a library misses is a sign of the install, and nothing for the reader to change.
+    unexplained = not install or install.harmless
+    if unexplained and re.search(_ABOUT_A_NAME, paste.text):
+        from tfrepro.installs.facts import Facts as Installs
+        from tfrepro.names import causes, questions
+
+        among = Installs(known.suite).releases_shown(paste.text)
+        theirs = (reader.tensorflow, reader.keras, among)
+        names = questions.missing_names(known.suite, paste.text, *theirs)
+        remedies = [list(causes.lines(name, paste.text, known.working())) for name in names]
+    if unexplained and not names and all(item.match.doubt == "warning" for item in found):
+        from tfrepro.installs import explaining
+
+        install = explaining.mistake(known.suite, paste.text) or install
+    explained = Explanation(reader, found, names, remedies, install, {}, paste.foreign)
+    if explained.answered or paste.foreign:
+        return explained
+    # Another release, or a wrapper, may raise a known message as another type of exception.
+    paste.names_an_exception = False
+    if found := _search(known, paste, reader):
+        unsure = [replace(item, match=item.match._replace(doubt="wording")) for item in found]
+        return replace(explained, found=unsure)
+    return replace(explained, similar=_similar(known.titles(), paste.text))
+
+
+def _search(known: Knowledge, paste: Paste, reader: Reader) -> list[Found]:
     found = [
         Found(hit, advise(known.facts(hit.repro), reader, hit.symptom))
         for hit in matching.search(known.rules(paste.squeezed), paste)
     ]
     # Of equally sure matches, prefer those that this install really has.
-    found.sort(key=lambda item: (not item.match.certain, not item.advice.seen))
-    install = None
-    if not found or _may_be_the_install(known.facts(found[0].match.repro), found[0].match):
-        from tfrepro.installs import explaining
-
-        install = explaining.answer(known.suite, paste.text, reader.tensorflow)
-    names = []
-    # A name that a library misses is a sign of the install, and nothing for the reader to change.
-    if re.search(_ABOUT_A_NAME, paste.text) and (not install or install.harmless):
-        from tfrepro.names.questions import missing_names
-
-        names = missing_names(known.suite, paste.text, reader.tensorflow, reader.keras)
-    explained = Explanation(reader, found, names, install, {}, paste.foreign)
-    if explained.answered or paste.foreign:
-        return explained
-    return replace(explained, similar=_similar(known.titles(), paste.text))
+    return sorted(found, key=lambda item: (not item.match.certain, not item.advice.seen))
 
 
 def _may_be_the_install(facts: Facts, hit: Hit) -> bool:

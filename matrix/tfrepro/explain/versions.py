@@ -43,6 +43,7 @@ _BOTH_THEN_BOTH = re.compile(
     r"(?i)\b(tensorflow|tf|keras) ?(?:and|&|/) ?(keras|tensorflow|tf)\b(?: [a-z]+){0,4}? "
     r"(\d+\.[\d.]*\d) ?(?:and|&|/|,) ?(\d+\.[\d.]*\d)"
 )
+_AS_A_COMPANION_SAYS = r"Detected an installation of version|TensorFlow you are currently using is"
 _NO_TROUBLE = re.compile(
     r"(?i)\b(?:no|not|\w+n't|without|never) (?:\w+ ){0,2}"
     r"(?:errors?|problems?|issues?|fail\w*|crash\w*|happen\w*|occur\w*|reproduc\w*|affected)\b"
@@ -77,6 +78,7 @@ class Named:
 def named(text: str) -> Named:
     """What the author has, from text that `pastes.unwrap` has cleaned."""
     verdicts: dict[str, dict[str, set[bool | None]]] = {"tensorflow": {}, "keras": {}}
+    text = re.sub(_AS_A_COMPANION_SAYS, ". TensorFlow", text)
     for package, version, fails in _mentions(_BOTH_THEN_BOTH.sub(r"\1 \3, \2 \4", text)):
         parsed = version_key(version)
         if parsed.major == 2 or (package == "keras" and parsed.major == 3):

@@ -54,16 +54,20 @@ def text(explained: Explanation, source: str, *, full: bool = False) -> str:
         blocks.append(_briefly(explained.found, explained.reader))
     # Under a certain fix, a name is worth telling only if it has a replacement of its own.
     fixed = not full and any(item.match.certain and item.advice.fixes for item in explained.found)
-    if names := [name for name in explained.names if name.instead or not fixed]:
-        from tfrepro.names import wording
+    for name, remedy in zip(explained.names, explained.remedies, strict=True):
+        if name.instead or not fixed:
+            spaced = (f"\n{line}\n" if line.startswith(" ") else _fill(line) for line in remedy)
+            blocks.append(["\n".join(spaced).rstrip()])
+        if full:
+            from tfrepro.names import wording
 
-        blocks += [wording.lines(answer, failed=True) for answer in names]
+            blocks.append(wording.lines(name))
     if not explained.answered:
         blocks.append(_miss(explained, source))
     if install := explained.install:
         certain = [item.advice for item in explained.found[:1] if item.match.certain]
         if install.harmless:
-            blocks += [install.lines()] if full or not explained.found else []
+            blocks += [install.lines()] if full or not (explained.found or explained.names) else []
         elif install.certain or not certain or (install.commands and not _has_a_fix(certain[0])):
             blocks.insert(0, install.lines())
         elif full:

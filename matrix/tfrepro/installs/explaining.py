@@ -1,6 +1,7 @@
 """Answers a pasted error that is about the install, and not about anyone's code."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -27,16 +28,28 @@ _MOST_NAMED = 3
 
 def answer(suite: Suite, text: str, tensorflow: str | None = None) -> Diagnosis | None:
     """`text` has been through `pastes.unwrap`. An error comes before any notice."""
-    facts, line = Facts(suite), normalise(text)
+    facts, line = Facts(suite), _line(text)
     found = [one for one in messages.load(suite.file(FOLDER)) if one.is_in(line)]
     if diagnosis := _of_errors(facts, found, line, tensorflow) or _measured(
         facts, text, line, tensorflow
     ):
         return diagnosis
     if message := next((one for one in found if one.package), None):
-        return _with_fix(facts, Problem((message.package,), message.says, False), tensorflow)
+        return _with_fix(facts, Problem((message.package,), message.says, False), tensorflow, text)
     diagnosis = _failed_import(facts, text, tensorflow) or _declared_out(facts, line)
     return diagnosis or _notices(facts, [one for one in found if one.harmless], text, tensorflow)
+
+
+def mistake(suite: Suite, text: str) -> Diagnosis | None:
+    """The documented cause of an error for which nothing measured has an answer."""
+    line = _line(text)
+    found = (one for one in messages.mistakes(suite.file(FOLDER)) if one.is_in(line))
+    return next(map(_as_written, found), None)
+
+
+def _line(text: str) -> str:
+    """Without the source that a notebook shows around a frame, which may raise other errors."""
+    return normalise(re.sub(r"(?m)^ {2,8}\d+ .*", "", text))
 
 
 def documented(facts: Facts, text: str, tensorflow: str) -> Diagnosis | None:
@@ -70,12 +83,15 @@ def exported(suite: Suite) -> list[dict[str, Any]]:
     errors: list[dict[str, Any]] = []
     notices: list[dict[str, Any]] = []
     of_packages, measured = [], []
-    for message in messages.load(suite.file(FOLDER)):
+    mistakes = messages.mistakes(suite.file(FOLDER))
+    for message in [*messages.load(suite.file(FOLDER)), *mistakes]:
         also = [messages.ABOUT_TENSORFLOW] if message.about_tensorflow else []
         rule = {"name": message.name, "pattern": message.pattern, "also": also}
         if message.package:
-            diagnosis = _with_fix(facts, Problem((message.package,), message.says, False), None)
+            diagnosis = _with_fix(facts, Problem((message.package,), message.says, False), None, "")
             of_packages.append(rule | asdict(diagnosis))
+        elif message in mistakes:
+            of_packages.append(rule | asdict(_as_written(message)))
         else:
             (notices if message.harmless else errors).append(rule | asdict(_as_written(message)))
     same: dict[tuple[str, str], list[Pair]] = {}
@@ -83,10 +99,10 @@ def exported(suite: Suite) -> list[dict[str, Any]]:
         same.setdefault((symptom.pair.package, symptom.pattern), []).append(symptom.pair)
     for (package, pattern), pairs in same.items():
         module = facts.companions.listed[package].module.rpartition(".")[2]
-        if _ANY_PROGRAM.search(pattern) and not messages.is_about_tensorflow(pattern):
+        if _ANY_PROGRAM.search(pattern) and module not in pattern:
             pattern = f"{module}.{{0,2000}}{pattern}"  # the message alone could be any program's
         rule = {"name": package, "pattern": pattern, "also": [module]}
-        measured.append(rule | asdict(_seen_on(facts, pairs, None)))
+        measured.append(rule | asdict(_seen_on(facts, pairs, None, "")))
     return [*errors, *measured, *of_packages, *notices]
 
 
@@ -175,19 +191,18 @@ def _notices(
 def _symptoms(facts: Facts, line: str) -> list[Symptom]:
     """Those in the text. Where it has a traceback, that must pass through the same modules."""
     found = []
-    for symptom in messages.symptoms(facts.companions.attempts):
-        if not re.search(symptom.pattern, line):
-            continue
+    for symptom in messages.symptoms_in(line, facts.companions):
         pair = symptom.pair
-        modules = [symptom.raised_in]
-        if pair.package not in facts.release_day(pair.tensorflow):
-            modules.append(facts.companions.listed[pair.package].module)
+        module = facts.companions.listed[pair.package].module
+        is_add_on = pair.package not in facts.release_day(pair.tensorflow)
         if _FRAME.search(line):
-            through = (re.search(rf"[/\\']{name}[/\\']", line) for name in modules if name)
+            modules = filter(None, [symptom.raised_in, is_add_on and module])
+            through = (re.search(rf"[/\\']{name}[/\\']", line) for name in modules)
             fits = messages.is_about_tensorflow(line) and all(through)
-        else:  # any program can lack a module or a name
-            own = facts.companions.listed[pair.package].module in symptom.pattern
-            fits = own or messages.is_about_tensorflow(line) or not _ANY_PROGRAM.search(line)
+        elif is_add_on:  # other code gives most of their errors too
+            fits = bool(re.search(module.replace("_", "."), line, re.IGNORECASE))
+        else:  # any code can ask for a name that is gone
+            fits = not _ANY_PROGRAM.search(line) or (module in symptom.words and module != "keras")
         if fits:
             found.append(symptom)
     return found
@@ -195,16 +210,17 @@ def _symptoms(facts: Facts, line: str) -> list[Symptom]:
 
 def _measured(facts: Facts, text: str, line: str, tensorflow: str | None) -> Diagnosis | None:
     pairs = [symptom.pair for symptom in _symptoms(facts, line)]
-    pairs = [pair for pair in pairs if pair.tensorflow == tensorflow] or pairs
     if not pairs:
         return None
+    likely = [tensorflow] if tensorflow else facts.releases_shown(text)
+    pairs = [pair for pair in pairs if pair.tensorflow in likely] or pairs
     names = [pair.package for pair in pairs]
     imported = _being_imported(facts, text)
     package = imported if imported in names else max(names, key=names.count)
-    return _seen_on(facts, [pair for pair in pairs if pair.package == package], tensorflow)
+    return _seen_on(facts, [pair for pair in pairs if pair.package == package], tensorflow, text)
 
 
-def _seen_on(facts: Facts, pairs: list[Pair], tensorflow: str | None) -> Diagnosis:
+def _seen_on(facts: Facts, pairs: list[Pair], tensorflow: str | None, text: str) -> Diagnosis:
     package = pairs[0].package
     versions: dict[str, dict[str, None]] = {}
     for pair in pairs:
@@ -219,7 +235,7 @@ def _seen_on(facts: Facts, pairs: list[Pair], tensorflow: str | None) -> Diagnos
         f"needs {lacking}, and does not declare it" if lacking else "does not fit your TensorFlow"
     )
     says = f"Your {package} probably {cause}. This error was seen on {where}."
-    return _with_fix(facts, Problem((package,), says, True), tensorflow, list(versions))
+    return _with_fix(facts, Problem((package,), says, True), tensorflow, text, list(versions))
 
 
 def _being_imported(facts: Facts, text: str) -> str:
@@ -239,7 +255,7 @@ def _failed_import(facts: Facts, text: str, tensorflow: str | None) -> Diagnosis
         f"The error comes while {package} is imported, so its version probably does not fit your "
         "TensorFlow. This very error was not seen in a measured pair."
     )
-    return _with_fix(facts, Problem((package,), says, False), tensorflow)
+    return _with_fix(facts, Problem((package,), says, False), tensorflow, text)
 
 
 def _declared_out(facts: Facts, line: str) -> Diagnosis | None:
@@ -256,12 +272,14 @@ def _declared_out(facts: Facts, line: str) -> Diagnosis | None:
 
 
 def _with_fix(
-    facts: Facts, problem: Problem, tensorflow: str | None, seen_on: list[str] | None = None
+    facts: Facts, problem: Problem, tensorflow: str | None, text: str, seen_on: Sequence[str] = ()
 ) -> Diagnosis:
-    """For the reader's release; or else for each release where it was seen, or was measured."""
+    """For the reader's release; or else for the newest that fit the text, and were measured."""
     (package,) = problem.packages
     working = facts.working_releases(package)
-    releases = [tensorflow] if tensorflow else (seen_on or working)[-_MOST_NAMED:]
+    shown = facts.releases_shown(text)
+    likely = [release for release in seen_on or working if release in shown] or seen_on
+    releases = [tensorflow] if tensorflow else likely[-_MOST_NAMED:]
     commands, notes = [], []
     for release in releases:
         tried = facts.companions.pairs(release, package)

@@ -12,7 +12,7 @@ from tfrepro.installs import wheels
 from tfrepro.installs.companions import FOLDER, Companions, Pair
 from tfrepro.installs.diagnoses import listed, pip_install
 from tfrepro.installs.wheels import Release, Wheels
-from tfrepro.model.places import Place, minor_of, version_key
+from tfrepro.model.places import Place, in_releases, minor_of, version_key
 from tfrepro.results.suite import Suite
 from tfrepro.util import decoding
 
@@ -76,6 +76,18 @@ class Facts:
         if target.python or not locks.is_committed(place):
             return target
         return replace(target, python=locks.get(place).python)
+
+    def releases_shown(self, text: str) -> list[str]:
+        """The releases that fit the paths of a traceback. None does if it is TensorFlow 1's."""
+        signs = decoding.read_toml(self.suite.file(FOLDER) / "signs.toml")
+        limits = ",".join(releases for sign, releases in signs.items() if re.search(sign, text))
+        named = re.findall(r"[/\\][Pp]ython([23])\.?(\d+)[/\\](?:[Ll]ib.)?\w+-packages", text)
+        python = ".".join(named[-1]) if named else ""
+        return [
+            version
+            for version, release in self.wheels["tensorflow"].items()
+            if in_releases(f">=2,{limits}", version) and release.installs_on(python)
+        ]
 
     def cuda(self, tensorflow: str) -> tuple[str, str]:
         """The CUDA and cuDNN that it needs: the oldest that it accepts, or was built with."""

@@ -1,8 +1,10 @@
 """The known messages about an install: the written ones, and the errors of pairs that failed."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from tfrepro.installs.companions import Companions, Pair
@@ -12,9 +14,11 @@ from tfrepro.util.errors import BadInput
 
 DOCTOR = "tfrepro doctor --installed python"
 ABOUT_TENSORFLOW = r"[Tt]ensor[Ff]low|[Kk]eras|\b(?:tf|TF)\b|\[Op:\w|\[\[(?:\{\{)?[Nn]ode\b"
-_FILES = ("messages.toml", "mismatches.toml", "notices.toml")
+_FILES = ("messages.toml", "mismatches.toml", "packages.toml", "notices.toml")
 _LIBRARY_FRAME = re.compile(r'File "[^"]*?(?:-packages/|<site>/)(\w+)[^"]*"|File "[^"<]*"')
 _PATH = r" ?(?<!\S)\S*/\S*/"
+_NUMBER = re.compile(r"(?<![A-Za-z_\d])\d+")
+_STORED_MESSAGE = r'"message":("[^"\\]*(?:\\.[^"\\]*)*")'
 _SHORTEST = 20
 
 
@@ -59,7 +63,9 @@ def load(folder: Path) -> list[Message]:
     return written + [
         Message(
             name=f"no-{name}",
-            pattern=f"No module named '{companion.module}'",
+            # Python 2 has no quotes, and names the module from its first missing part on.
+            pattern=rf"No module named '?{companion.module}(?:'|$| )"
+            rf"|ImportError: No module named {companion.module}\.",
             says=f"The Python that runs your code has no {name}. If you did install it, pip "
             "belongs to another Python. Its version has to fit your TensorFlow.",
             package=name,
@@ -69,24 +75,49 @@ def load(folder: Path) -> list[Message]:
     ]
 
 
+def mistakes(folder: Path) -> list[Message]:
+    """The errors that are not the install's, and that no repro has."""
+    return [one for path in sorted(folder.glob("mistakes/*.toml")) for one in _read(path)]
+
+
 @dataclass(frozen=True)
 class Symptom:
     """The error of a pair that failed."""
 
     pair: Pair
-    pattern: str
-    """Its first sentence, with any numbers and without its paths."""
+    words: str
+    """Its first sentence, with 0 for every number and without its paths."""
     raised_in: str
     """The top-level module of the last frame. Empty if that was the script's own."""
+
+    @property
+    def pattern(self) -> str:
+        return _NUMBER.sub(r"\\d+", re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", self.words))
 
 
 def symptoms(pairs: Iterable[Pair]) -> Iterator[Symptom]:
     for pair in pairs:
-        cause = re.split(_PATH, logs.core(pair.result.message))[0].rstrip(" .:")
-        if undefined := re.search(r"undefined symbol: _ZN\w?", pair.result.message):
-            cause = "undefined symbol: " + undefined[0].rpartition(" ")[2][:3]
-        if not pair.works and len(cause) >= _SHORTEST:
-            plain = re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", cause[:120])
-            frames = _LIBRARY_FRAME.findall(pair.result.log)
-            pattern = re.sub(r"(?<![A-Za-z_\d])\d+", r"\\d+", plain)
-            yield Symptom(pair, pattern, frames[-1] if frames else "")
+        if not pair.works and (words := _first_words(pair.result.message)):
+            yield Symptom(pair, words, ["", *_LIBRARY_FRAME.findall(pair.result.log)][-1])
+
+
+def symptoms_in(line: str, companions: Companions) -> list[Symptom]:
+    """Reading every pair is slow, so their files are first searched for the messages alone."""
+    line = _NUMBER.sub("0", line)
+    if not any(words and words in line for words in _stored_words(companions.store.folder)):
+        return []
+    return [symptom for symptom in symptoms(companions.attempts) if symptom.words in line]
+
+
+def _stored_words(folder: Path) -> set[str]:
+    texts = (path.read_text("utf-8", "replace") for path in folder.rglob("*.jsonl"))
+    found = (message for text in texts for message in re.findall(_STORED_MESSAGE, text))
+    return {_first_words(json.loads(message)) for message in found}
+
+
+@cache
+def _first_words(message: str) -> str:
+    if "undefined symbol: _ZN" in message:
+        return "undefined symbol: _ZN"
+    cause = re.split(_PATH, logs.core(message))[0].rstrip(" .:")
+    return _NUMBER.sub("0", cause[:120]) if len(cause) >= _SHORTEST else ""

@@ -1,7 +1,7 @@
 """Finds the missing names in a pasted error, and asks the index about them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tfrepro.names import index as names
 from tfrepro.names import replacements
@@ -21,7 +21,7 @@ _PHRASES = re.compile(
 _Q = "(?:\\\\?['\"`‘’“”])?"  # noqa: RUF001  (quotes as editors and chat tools change them)
 _DOTTED = r"\w+(?:\.\w+)*"
 _NO_ATTRIBUTE = re.compile(
-    rf"(?:module {_Q}({_DOTTED}){_Q}|(type object )?{_Q}(\w+){_Q}(?: object)?) "
+    rf"(?:[Mm]odule {_Q}({_DOTTED}){_Q}|(type object )?{_Q}(?<![\w.])(\w+){_Q}(?: object)?) "
     rf"has no attribute {_Q}(\w+)"
 )
 _NO_NAME = re.compile(
@@ -57,7 +57,11 @@ def question_of(typed: str) -> Question:
 
 
 def missing_names(
-    suite: Suite, text: str, tensorflow: str | None = None, keras: str | None = None
+    suite: Suite,
+    text: str,
+    tensorflow: str | None = None,
+    keras: str | None = None,
+    among: Collection[str] = (),
 ) -> list[NameAnswer]:
     """The text's last few errors that the index can answer. Without one, it is not even read."""
     answers: dict[Question, NameAnswer] = {}
@@ -70,7 +74,7 @@ def missing_names(
         seen.add(line)
         index = open_index(suite)
         for question in _questions(index, line, before):
-            answer = replacements.answer(index, question, tensorflow, keras)
+            answer = replacements.answer(index, question, tensorflow, keras, among)
             if answer.known or (answer.swallowed and answer.exists):
                 answers.setdefault(question, answer)
     return list(answers.values())[:_LIMIT]
@@ -91,7 +95,8 @@ def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
         if _is_ours(module := _as_reached(module)):
             yield _attribute(index, module, attribute)
         elif owner == "module":  # Python 2 leaves it to the traceback to say which
-            written = re.findall(rf"\b((?:tf|tensorflow|keras)(?:\.\w+)*)\.{attribute}\b", before)
+            source = re.sub(r"\bK\.", "keras.backend.", before)
+            written = re.findall(rf"\b((?:tf|tensorflow|keras)(?:\.\w+)*)\.{attribute}\b", source)
             yield from (_attribute(index, replacements.in_full(m), attribute) for m in written[-1:])
         elif owner and (cls := _class_named(index, owner, attribute)):
             label = f"{owner}.{attribute}"
@@ -103,9 +108,7 @@ def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
         if _is_ours(module := _as_reached(module)):
             yield Question(f"{module}.{name}")
     for module in map(_as_reached, _NO_MODULE.findall(line)):
-        if module in ROOTS:
-            yield Question(module, "import")
-        elif _is_ours(module):
+        if _is_ours(module) and module not in ROOTS:
             yield Question(module, "import")
             # The traceback's own line says what was wanted of the module, which may have moved.
             for source, wanted in _FROM_IMPORT.findall(before)[-1:]:
@@ -121,7 +124,7 @@ def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
 
 def _attribute(index: Index, module: str, last: str) -> Question:
     """The reader may have reached a private module by any way, but not what it lacked."""
-    name = f"{module}.{last}"
+    name = f"{module}.{last}".replace("compat.v1.contrib", "contrib")
     is_public = module.startswith("tensorflow") and standing(name) < PRIVATE
     unimported = index.imported(name).exists & index.attribute(name).absent
     needs_import = unimported & index.attribute(module).exists

@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -97,9 +97,16 @@ def find(index: Index, question: Question) -> Found:
 
 
 def answer(
-    index: Index, question: Question, tensorflow: str | None = None, keras: str | None = None
+    index: Index,
+    question: Question,
+    tensorflow: str | None = None,
+    keras: str | None = None,
+    among: Collection[str] = (),
 ) -> NameAnswer:
-    """Of the walked places that fit the reader's install, one without the name is taken first."""
+    """Of the walked places that fit the reader's install, one without the name is taken first.
+
+    `among` are the releases that the reader may have, where the very one is not known.
+    """
     found, bits = find(index, question), index.axis.bits
     is_keyword = question.use == "keyword"
     importable = 0 if is_keyword else index.imported(question.name).exists
@@ -118,7 +125,9 @@ def answer(
     fitting = [walked for walked in index.fitting(tensorflow, keras) if walked.imports]
     lacking = [walked for walked in fitting if found.absent & bits[walked]]
     if not result.install:
-        newest = max(lacking, key=lambda walked: version_key(walked.tensorflow), default=None)
+        likely = [walked for walked in lacking if walked.tensorflow in among]
+        likely = likely if likely or (among and found.exists) else lacking
+        newest = max(likely, key=lambda walked: version_key(walked.tensorflow), default=None)
         result = replace(result, advised=newest)
     elif fitting:
         result = replace(result, yours=(lacking or fitting)[0], advised=next(iter(lacking), None))

@@ -69,8 +69,7 @@ def title(question: Question) -> str:
     return f"{name}({question.keyword}=)" if question.keyword else name
 
 
-def lines(answer: NameAnswer, failed: bool = False) -> Iterator[str]:
-    """`failed` is for a name that the reader's own run did not find."""
+def lines(answer: NameAnswer) -> Iterator[str]:
     axis, question = answer.axis, answer.question
     yield title(question)
     if not answer.known and not answer.swallowed:
@@ -91,17 +90,11 @@ def lines(answer: NameAnswer, failed: bool = False) -> Iterator[str]:
         )
     if mask := answer.import_only:
         yield _field("import only", f"{where(axis, mask)}: no attribute until it is imported")
-    if failed and question.name in ROOTS:
-        yield _field("yours", _NOT_INSTALLED)
-    elif answer.yours:
-        yield _field("yours", f"{answer.yours}: {_state(answer, answer.yours, failed)}")
+    if answer.yours:
+        yield _field("yours", f"{answer.yours}: {_state(answer, answer.yours)}")
     elif answer.install:
         yield _field("yours", f"{answer.install} was not measured.")
-        yield from (_field("nearest", f"{w}: {_state(answer, w, False)}") for w in answer.nearest)
-    elif failed and not answer.absent and not answer.swallowed:
-        yield _field("yours", f"No measured release lacks it. {_OLD_OR_BROKEN}")
-    elif failed:
-        yield _field("yours", "The text names no release; give it with --tf.")
+        yield from (_field("nearest", f"{w}: {_state(answer, w)}") for w in answer.nearest)
     if answer.advised and (answer.instead or answer.successor):
         yield _field("instead", f"on {answer.advised}:")
         yield from (_field("", suggestion(item, question.label)) for item in answer.instead)
@@ -120,35 +113,29 @@ def _first_added(answer: NameAnswer, place: Walked) -> Walked | None:
     return first if is_newer else None
 
 
-_NOT_INSTALLED = (
-    "The Python that ran this does not have it, though another on the machine may. Print "
-    "`sys.executable` in the program, and run that path with `-m pip install tensorflow`, which "
-    "from 2.6 on also installs Keras. In a notebook, run `%pip install tensorflow`."
-)
-_BROKEN = (
-    "So the install is broken or shadowed: look for a file or folder of your own named tensorflow "
-    "or keras, run `pip check`, and reinstall."
-)
-_OLD_OR_BROKEN = _BROKEN.replace("is broken", "is TensorFlow 1, or else broken")
-
-
-def _state(answer: NameAnswer, place: Walked, failed: bool) -> str:
-    state, bit = answer.state(place), answer.axis.bits.get(place, 0)
+def _state(answer: NameAnswer, place: Walked) -> str:
+    state = answer.state(place)
     other_keras = any(w.series == "keras" for w in answer.axis.at(answer.absent))
     if state == "exists" and other_keras and place.keras >= "3" and "Keras" not in answer.install:
         return "it exists there, but not with every Keras; give yours with --keras."
     if state == "exists":
-        return f"it exists there. {_BROKEN}" if failed else "it exists there."
-    if state == "absent" and answer.attribute & bit:
-        parent, _, last = answer.question.name.rpartition(".")
-        return f"it cannot be imported there, but `from {parent} import {last}` works."
-    if state == "absent" and answer.import_only & bit:
-        module = answer.question.name
-        module = module if answer.importable & bit else module.rpartition(".")[0]
-        return f"it is an attribute there only after `import {module}`."
-    if answer.swallowed & bit:
+        return "it exists there."
+    if answer.swallowed & answer.axis.bits.get(place, 0):
         return "it is no named parameter there."
-    return "it is absent there." if state == "absent" else "the index cannot say."
+    if state == "absent":
+        return other_way(answer, place) or "it is absent there."
+    return "the index cannot say."
+
+
+def other_way(answer: NameAnswer, place: Walked) -> str:
+    """For a name that the place has, but not in the way that it was used."""
+    bit, (parent, _, last) = answer.axis.bits.get(place, 0), answer.question.name.rpartition(".")
+    if answer.attribute & bit:
+        return f"it cannot be imported there, but `from {parent} import {last}` works."
+    if answer.import_only & bit:
+        module = answer.question.name if answer.importable & bit else parent
+        return f"it is an attribute there only after `import {module}`."
+    return ""
 
 
 def document(answer: NameAnswer) -> dict[str, Any]:
