@@ -123,3 +123,25 @@ def test_the_release_that_a_companion_found_is_the_readers():
 def test_the_paths_of_a_traceback_show_which_releases_it_can_be(text, first, last):
     shown = Facts(KNOWN.suite).releases_shown(text)
     assert (shown[0], shown[-1]) == (first, last)
+
+
+@pytest.mark.parametrize(
+    "warning",
+    [
+        "AttributeError: 'MessageFactory' object has no attribute 'GetPrototype'",
+        "W nvptx_compiler.cc:70] Can't find libdevice directory ${CUDA_DIR}/nvvm/libdevice.",
+        "RuntimeWarning: numpy.dtype size changed, may indicate binary incompatibility.",
+        "WARNING:tensorflow:5 out of the last 5 calls to <f> triggered tf.function retracing.",
+    ],
+)
+def test_a_warning_before_a_traceback_is_not_taken_for_its_cause(warning):
+    log = f"{warning}\nTraceback (most recent call last):\n{frame('tensorflow/a')}"
+    assert said(log + "KeyError: 'boxes'").startswith("Nothing matched")
+    gone = "AttributeError: module 'tensorflow' has no attribute 'placeholder'"
+    assert said(log + gone).startswith("The code was written for TensorFlow 1")
+
+
+def test_the_log_before_an_error_of_the_machine_gives_its_cause():
+    log = "Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0.\n"
+    error = "Traceback (most recent call last):\nUnknownError: Failed to get convolution algorithm."
+    assert said(log + error) == said(log)

@@ -71,6 +71,9 @@ def explain(
         from tfrepro.installs import explaining
 
         install = explaining.answer(known.suite, paste.text, reader.tensorflow)
+        if found and (error := explaining.without_warnings(paste.text)) != paste.text:
+            within = {item.match.repro for item in _search(known, Paste(error), reader)}
+            found = [item for item in found if item.match.repro in within]
     names, remedies = [], []
     # A name that a library misses is a sign of the install, and nothing for the reader to change.
     unexplained = not install or install.harmless
@@ -91,7 +94,7 @@ def explain(
         return explained
     # Another release, or a wrapper, may raise a known message as another type of exception.
     paste.names_an_exception = False
-    if found := _search(known, paste, reader):
+    if found := [item for item in _search(known, paste, reader) if item.match.doubt != "warning"]:
         unsure = [replace(item, match=item.match._replace(doubt="wording")) for item in found]
         return replace(explained, found=unsure)
     return replace(explained, similar=_similar(known.titles(), paste.text))

@@ -22,6 +22,7 @@ _DECLARED_OUT = re.compile(
     r"([\w-]+)(\S+?),? (?:[^,]{0,80}, )?but you(?:'ll)? have [\w-]+ (\d[\w.]*\w)"
 )
 _ON_IMPORT = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError", "NotFoundError")
+_OF_THE_MACHINE = "$|Import|Runtime|System|Internal|Unknown|Unimplemented|Resource|FailedPrecond"
 _ANY_PROGRAM = re.compile(r"No module named|cannot import name|has no attribute|argument")
 _MOST_NAMED = 3
 
@@ -29,10 +30,10 @@ _MOST_NAMED = 3
 def answer(suite: Suite, text: str, tensorflow: str | None = None) -> Diagnosis | None:
     """`text` has been through `pastes.unwrap`. An error comes before any notice."""
     facts, line = Facts(suite), _line(text)
-    found = [one for one in messages.load(suite.file(FOLDER)) if one.is_in(line)]
-    if diagnosis := _of_errors(facts, found, line, tensorflow) or _measured(
-        facts, text, line, tensorflow
-    ):
+    known, whole = messages.load(suite.file(FOLDER)), normalise(text)
+    found = [one for one in known if one.is_in(whole if one.harmless else line)]
+    diagnosis = _of_errors(facts, found, line, tensorflow)
+    if diagnosis := diagnosis or _measured(facts, text, line, tensorflow):
         return diagnosis
     if message := next((one for one in found if one.package), None):
         return _with_fix(facts, Problem((message.package,), message.says, False), tensorflow, text)
@@ -49,7 +50,15 @@ def mistake(suite: Suite, text: str) -> Diagnosis | None:
 
 def _line(text: str) -> str:
     """Without the source that a notebook shows around a frame, which may raise other errors."""
-    return normalise(re.sub(r"(?m)^ {2,8}\d+ .*", "", text))
+    return normalise(re.sub(r"(?m)^ {2,8}\d+ .*", "", without_warnings(text)))
+
+
+def without_warnings(text: str) -> str:
+    """What was logged before a traceback can explain only an error of the machine or an import."""
+    start, raised = text.find("Traceback (most recent call last)"), logs.first_failure(text)
+    if start < 0 or not raised or re.match(_OF_THE_MACHINE, raised.type):
+        return text
+    return text[text.rfind("\n", 0, start) + 1 :]
 
 
 def documented(facts: Facts, text: str, tensorflow: str) -> Diagnosis | None:

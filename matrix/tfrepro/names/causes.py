@@ -36,7 +36,7 @@ def lines(answer: NameAnswer, text: str, working: Sequence[Install]) -> Iterator
         if library:
             yield f"Upgrade {library}, if it has a newer version. Or make the change in its file."
         if library or not older or all(item.private for item in answer.instead):
-            yield from _release(answer, older or having, working)
+            yield from _release(answer, older if older and answer.successor else having, working)
     if answer.exists:
         yield f"It exists on {wording.where(answer.axis, answer.exists)}."
 
@@ -58,7 +58,7 @@ def _cause(answer: NameAnswer, who: str, having: list[Walked], older: list[Walke
         )
     if not older:
         return f"Your TensorFlow is too old for the code: {name} came with {having[0].tensorflow}."
-    if older != having and answer.instead:
+    if older != having and (answer.instead or not answer.successor):
         return f"Your release lacks {name}, which older and newer ones have."
     last = older[-1].tensorflow
     if older[-1].series == TF1:
