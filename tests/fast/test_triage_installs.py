@@ -60,7 +60,7 @@ def test_an_issue_with_no_release_runs_on_what_pip_gave_that_day(triage):
     found = triage(json.dumps(issue), ERROR, ok(), suffix=".json")
     first = found["results"][0]
     assert (found["verdict"], first["tensorflow"], first["keras"]) == ("fixed", "2.19.0", "3.10.0")
-    assert "names no TensorFlow release" in found["comment"]
+    assert "names no release" in found["comment"]
 
 
 def issue(body, day):

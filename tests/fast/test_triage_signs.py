@@ -51,6 +51,7 @@ REFUSED = report("XLA fails on cumsum", "With XLA it raises an InvalidArgumentEr
 ACCEPTED = report(
     "XLA silently accepts a bad axis", "Eager raises an error. XLA should raise one too.", TRIES
 )
+ONE_WORKS = report("cumsum works eagerly, but fails under XLA", "Both should raise.", TRIES)
 FAILED = "failed: InvalidArgumentError bad axis"
 UNCHECKED = report("Pad does not validate its widths", "Any number goes.", "tf.pad([1], -1)")
 CONTRAST = report(
@@ -147,6 +148,94 @@ VERDICTS = {
         *["x: [0.7] (1, 1)"] * 2,
         UNDECIDED,
     ),
+    "two sides, under a title that says that it fails": (
+        report("cumsum fails under XLA", "The sums are different.", SIDES),
+        *["eager sum: 1\nxla sum: 2"] * 2,
+        "reproduced",
+    ),
+    "two sides, and the pasted output only on the newest": (
+        DIFFERS + fenced("eager sum: 1\nxla sum: 3", ""),
+        "eager sum: 1\nxla sum: 2",
+        "eager sum: 1\nxla sum: 3",
+        "reproduced",
+    ),
+    "a form's own command, which is no part of the script": (
+        report("Pad", f'`ValueError: {WORDS}`\n\npython -c "import keras; print(1)"\n', "").replace(
+            fenced(TF), "### Code to reproduce\n" + fenced(f"{TF}tf.pad([1], 1)")
+        ),
+        "",
+        "",
+        "not-reproduced",
+    ),
+    "two sides on one line, and no word of a difference": (
+        report("sqrt underflows", "", 'print(f"actual={tf.sqrt(4.0)} expected={2}")'),
+        "actual=0.0 expected=2",
+        "actual=2.0 expected=2",
+        "fixed",
+    ),
+    "two bare results, and no word of a difference": (
+        report("sqrt underflows", "", "print(tf.sqrt(4.0))\nprint(tf.sqrt(9.0))"),
+        *["2.0\n3.0"] * 2,
+        UNDECIDED,
+    ),
+    "two bare results that are said to differ": (
+        report("sqrt does not match NumPy", "", "print(tf.sqrt(4.0))\nprint(np.sqrt(4.0))"),
+        *["tf.Tensor(3.0, shape=(), dtype=float32)\n2.0"] * 2,
+        "reproduced",
+    ),
+    "two sides that differ only on the newest": (
+        DIFFERS.replace("2.15.1", "2.15"),
+        "eager sum: 1\nxla sum: 1",
+        "eager sum: 1\nxla sum: 2",
+        UNDECIDED,
+    ),
+    "a comment that gives the right value, and does not say so": (
+        report("sqrt is off", "", "print(tf.sqrt(4.0))  # 2.0"),
+        "7.0",
+        "2.0",
+        UNDECIDED,
+    ),
+    "the right value in a comment, and the wrong one in the title": (
+        report("sqrt returns NaN", "", "print(tf.sqrt(4.0))  # 2.0"),
+        "nan",
+        "2.0",
+        "fixed",
+    ),
+    "a change in a line that has no comment": (
+        report("sqrt is off", "", "print(tf.sqrt(4.0))  # 2.0\nprint(tf.sqrt(9.0))\nprint(1)"),
+        "2.0\n7.0\n1",
+        "2.0\n3.0\n1",
+        UNDECIDED,
+    ),
+    "a value beside NumPy's": (
+        report("sqrt is off", "It gives nan where NumPy gives 2.", GRADIENT),
+        "slope: nan",
+        "slope: 2.0",
+        "fixed",
+    ),
+    "one side that works, now refused too": (
+        ONE_WORKS,
+        f"eager: ok\nxla {FAILED}",
+        f"eager {FAILED}\nxla {FAILED}",
+        "fixed",
+    ),
+    "one side that is said to work, and never did": (
+        ONE_WORKS,
+        *[f"eager {FAILED}\nxla {FAILED}"] * 2,
+        UNDECIDED,
+    ),
+    "a title that says what is allowed": (
+        report("Pad allows a width below zero", "", "tf.pad([1], -1)"),
+        "",
+        ERROR,
+        "fixed",
+    ),
+    "a crash that the title gives by its cause": (
+        report("Heap overflow in Pad", "", "tf.pad([1], -1)"),
+        aborted(),
+        aborted(),
+        "reproduced",
+    ),
     "two sides on a GPU": (
         DIFFERS.replace("under XLA", "on the GPU"),
         *["eager sum: 1\nxla sum: 2"] * 2,
@@ -218,7 +307,7 @@ VERDICTS = {
         UNDECIDED,
     ),
     "an error that a comment quotes in part": (
-        report("Lists", "", "tf.pad([1], 1)  # IndexError: tuple index\ntf.abs(1)"),
+        report("Lists", "", "tf.pad([1], 1)  # IndexError: tuple index\ntf.abs(1)  # KeyError: x"),
         INDEX,
         INDEX,
         "reproduced",

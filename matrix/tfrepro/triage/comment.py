@@ -94,7 +94,14 @@ class _Words:
         reported = self.install(ruling.reported) if ruling.reported else ""
         if not ruling.seen:
             return f"**Not reproduced:** {RUNS_PER_SIDE} runs on {reported} do not show it."
-        seen = f"{_SEEN[ruling.seen.kind or 'error']} on {self.install(ruling.seen)}"
+        shown = _SEEN[ruling.seen.kind or "error"]
+        if (
+            ruling.seen.kind == "error"
+            and self.entry.read
+            and self.entry.read.complaint.misses_an_error
+        ):
+            shown = "the script behaves as reported"  # its error may be quoted only by contrast
+        seen = f"{shown} on {self.install(ruling.seen)}"
         if ruling.verdict == "rounding":
             return (
                 f"**Rounding:** the numbers on {self.install(ruling.seen)} are as reported, and "

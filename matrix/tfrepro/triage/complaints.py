@@ -43,7 +43,8 @@ _DENIED = r"(?:\bno|\bnot|n't|without|never)(?: \w+){0,2} "
 _FAILURE = r"(?:fail|rais|throw|crash|error|exception|abort|segfault)"
 _UNCHECKED = (
     rf"(?:{_DENIED}|\b(?:lack|miss|skip)\w* (?:[\w-]+ ){{0,3}})(?:validat|check)"
-    r"|\baccept(?:s|ed)? (?:\w+ ){0,2}(?:invalid|negative|out-of)|silently accept"
+    r"|\b(?:accept|allow)(?:s|ed) (?:\w+ ){0,2}(?:invalid|negative|out-of)"
+    r"|silently (?:accept|allow)"
 )
 _NO_ERROR = re.compile(
     rf"(?i){_DENIED}(?:rais|throw|error|exception|reject)|silently|\baccepts\b|{_UNCHECKED}"
@@ -63,7 +64,8 @@ _DIES = re.compile(
     r"|\bsig(?:abrt|segv|fpe)|coredump|(?:terminat|crash)es (?:\w+ ){0,2}(?:process|interpreter)"
 )
 _WRONG_VALUE = re.compile(
-    r"(?i)\b(?:wrong|incorrect|inconsisten|differ|mismatch|diverg|disagree|nan\b)"
+    r"(?i)\b(?:wrong|incorrect|inconsisten|differ|mismatch|diverg|disagree|discrepan|nan\b"
+    r"|(?:not|n't) (?:match|agree))"
 )
 _DIED = re.compile(r"\(core dumped\)|Segmentation fault")
 _HANGS = re.compile(
@@ -203,6 +205,7 @@ def read(said: Sequence[Clause], script: str, title: str) -> Complaint:
     should_raise = bool(
         re.search(r"(?i)rais|throw|error|reject", wishes)
         or any(_WANTS_AN_ERROR.search(c.words) for c in happens)
+        or re.search(r"(?<!only )(?<!longer )\b(?:accepts|allows)\b", title)
     )
     headline = [c for c in sentences(title, "neutral") if c.stance != "expected"]
     title_fails = _FAILS.search(_DOES_NOT_FAIL.sub("", " ".join(c.words for c in headline)))
@@ -211,8 +214,7 @@ def read(said: Sequence[Clause], script: str, title: str) -> Complaint:
     right = stated(c for c in expected if not c.pasted)
     claims = [c for c in [*happens, *printed] if not (c.pasted or c.stance == "expected")]
     wrong = (
-        [v for v in stated(c for c in some if not REFERENCE.search(c.words)) if v not in right]
-        for some in (headline, claims)
+        [v for v in stated(some, right=False) if v not in right] for some in (headline, claims)
     )
     return Complaint(
         text=pastes.unwrap("\n".join([*blocks, *prose])),
@@ -231,13 +233,14 @@ def read(said: Sequence[Clause], script: str, title: str) -> Complaint:
     )
 
 
-def stated(said: Iterable[Clause]) -> list[str]:
-    """The values that the clauses give, each once. Only a comment may begin with one."""
+def stated(said: Iterable[Clause], *, right: bool = True) -> list[str]:
+    """The values that the clauses give, each once. Without `right`, none of NumPy's or the like."""
     found = (
         value["value"].lower().replace("zero", "0")
         for clause in said
         for value in _STATED.finditer(clause.text[:2000])
-        if value["bare"] is None or clause.is_comment
+        if value["bare"] is None or clause.is_comment  # only a comment may begin with one
+        if right or not REFERENCE.search(clause.text[: value.start("value")].rpartition(",")[2])
     )
     return list(dict.fromkeys(re.sub(r"\.0*(?:e.00)?$", "", value) for value in found))[:20]
 

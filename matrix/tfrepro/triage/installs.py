@@ -76,6 +76,8 @@ def choose(matrix: Matrix, reading: Reading, latest: Place, given: str | None) -
     if not uses_keras(reading) or not (setup.keras or has_keras_3):
         kerases, keras_guess = [], ""
 
+    if not named and not setup.keras:
+        guess = "the report names no release"
     places = [Place(v, latest.device).with_keras(k) for v in tensorflows for k in kerases or [""]]
     if named and len(tensorflows) > 1:  # TensorFlow is the likelier to matter, so vary it alone
         places = places[:: len(kerases) or 1]

@@ -33,6 +33,7 @@ _LACKS_OF_THE_REPORT = re.compile(
 _NO_FILE = re.compile(r"(?i)no such file|file not found|no file or directory|unable to open file")
 _VARIES = re.compile(r"(?i)random|shuffle|\.fit\(|Dense|Conv\dD|Embedding|LSTM|GRU|\btime")
 _NOT_A_NUMBER = re.compile(r"(?i)\b(?:shapes?|rank|dtypes?|nans?|inf|none|true|false)\b")
+_UNSAFE = re.compile(r"(?i)crash|overflow|\bfpe\b|null ?p|out.of.bounds|corrupt|use.after")
 _CLEAR_ERRORS = ("ValueError", "TypeError", "InvalidArgumentError")
 _WORDS_IN_A_ROW = 6
 _ILLEGAL_INSTRUCTION = 4  # a processor without AVX cannot import TensorFlow
@@ -68,6 +69,7 @@ class Judge:
     def __init__(self, reading: Reading, script: str) -> None:
         self.complaint, self.script = reading.complaint, script
         self._title, self._essential = reading.title, reading.setup.essential
+        self.has_a_paste = bool(outputs.Printed(script, []).comparable(self.complaint.outputs[:1]))
         self._is_whole = not reading.doubts(script)
         self._said = f" {' '.join(words(reading.complaint.text))} "
 
@@ -86,8 +88,7 @@ class Judge:
         if is_accident(result) or result.signal == _ILLEGAL_INSTRUCTION:
             return Sight(run, "not-run", why=f"the script was stopped: {_quoted(result)}")
         if result.outcome == "signal":
-            is_meant = said.dies or (said.fails and not said.error)
-            is_meant |= "crash" in self._title.lower()
+            is_meant = said.dies or (said.fails and not said.error) or _UNSAFE.search(self._title)
             return Sight(run, "seen", "crash") if is_meant else self._otherwise(run)
         if result.outcome == "exception":
             return self._raised(run)
@@ -99,9 +100,11 @@ class Judge:
         said, length = self.complaint, min(len(words(cause)), _WORDS_IN_A_ROW)
         if length and self._shares_words(cause, length):
             return length >= 3 or f"{result.type}" in said.text
-        if not said.error or said.error.type != result.type:
-            return False
-        return self._error_is_in(result.message, least=2)
+        starts = map(words, re.findall(rf"\b{result.type}: (.+)", said.text))  # quoted in part
+        if any(len(start) > 1 and start == words(cause)[: len(start)] for start in starts):
+            return True
+        same_type = said.error is not None and said.error.type == result.type
+        return same_type and self._error_is_in(result.message)
 
     def _shares_words(self, text: str, count: int) -> bool:
         """Whether the report has so many words in a row of the text."""
@@ -109,11 +112,11 @@ class Judge:
         rows = (" ".join(start[at : at + count]) for at in range(len(start) - count + 1))
         return any(f" {row} " in self._said for row in rows)
 
-    def _error_is_in(self, text: str, least: int = 3) -> bool:
+    def _error_is_in(self, text: str) -> bool:
         """Whether the text has the report's error, of which a reporter may quote only a part."""
         error = self.complaint.error
         quoted = words(logs.core(error.message))[: 2 * _WORDS_IN_A_ROW] if error else []
-        return len(quoted) >= least and " ".join(quoted) in " ".join(words(text))
+        return len(quoted) >= 3 and " ".join(quoted) in " ".join(words(text))
 
     def _raised(self, run: Observation) -> Sight:
         """An exception whose words are not in the report."""
@@ -167,23 +170,22 @@ class Judge:
             found["caught error"] = [*filter(self._error_is_in, lines)] or lines
         if said.dies or lacking(self._essential, run):
             return found
-        if not said.is_about_an_error or outline(self.script).catches:
-            found["alarm"] = signs.alarms() + [n for n in lines if n.startswith("FAILED (failures")]
+        found["alarm"] = signs.alarms() + [n for n in lines if n.startswith("FAILED (failures")]
         caught = [line for line in signs.errors if self._is_meant(line)]
         if said.misses_an_error:  # it is not enough that the other side raises its error
-            found["silence"] = caught if signs.has_a_success else ()
-        else:
+            found["silence"] = caught if signs.successes else ()
+        elif signs.successes or len(caught) < 2 or not re.search("succe|works", self._title):
             found["caught error"] = found.get("caught error") or caught
         if not said.is_about_an_error:
             held = [signs.holding(value, references=False) for value in said.wrong_values]
             if 2 * sum(map(bool, held)) > len(held):
                 found["value"] = [line for line in signs.results if any(line in h for h in held)]
-            if said.is_about_a_value:
-                found["disagreement"] = signs.disagreements()
             if _VARIES.search(self.script) and _NOT_A_NUMBER.search(self._title):
                 pasted = outputs.Printed(self.script, said.outputs[0])
                 if signs.equals(Signs(self.script, said.outputs[0], pasted), numbers=False):
                     found["random output"] = signs.results
+        if not said.is_about_an_error or (said.is_about_a_value and not said.error):
+            found["disagreement"] = signs.disagreements(unlabelled=said.is_about_a_value)
         return found
 
     def _is_meant(self, caught: str) -> bool:
@@ -235,6 +237,8 @@ class Judge:
             why = "the script catches errors, and prints no reported one"
         elif agreement.contradicted and not _VARIES.search(self.script):
             return Sight(run, "absent")
+        elif said.is_about_an_error:
+            why = "the script raises nothing, and the report quotes no error: add its traceback"
         elif quotes_output or said.wrong_values:
             why = "what the script prints is not what the report shows"
         return Sight(run, "unclear", why=why)
@@ -280,10 +284,11 @@ class Judge:
 
     def _compare_outputs(self, seen: Sight, run: Observation) -> Sight:
         said, (_, old), (shown, new) = self.complaint, self._output(seen.run), self._output(run)
-        still = next((v for k, v in self._signs(run).items() if k == seen.kind), ())
+        found = self._signs(run)
+        still = next((lines for kind, lines in found.items() if kind == seen.kind), ())
         same, gone = replace(seen, run=run, lines=still), Sight(run, "absent")
         unclear = Sight(run, "unclear", why="the script now prints something else")
-        fewer_results = len(new.with_values) < len(old.with_values)
+        fewer_results = new.successes < old.successes
         if new.errors and (fewer_results or not old.errors):
             return gone if self._is_wished(" ".join(new.errors)) else unclear
         failed, fails = (s.errors or r.result.type for s, r in ((old, seen.run), (new, run)))
@@ -300,7 +305,9 @@ class Judge:
         if is_now_right or (old.disagreements() and not new.disagreements()):
             return gone if seen.kind != "caught error" and not fewer_results else unclear
         if seen.kind == "silence" or still:
-            is_sure = seen.kind in ("output", "caught error") and len(old.errors) <= len(new.errors)
+            is_all_quoted = self.has_a_paste or len(found.get("output", ())) >= len(new.with_values)
+            is_quoted = seen.kind == "caught error" or (found.get("output") and is_all_quoted)
+            is_sure = is_quoted and len(old.errors) <= len(new.errors)
             is_chance = _VARIES.search(self.script) and new.equals(old, numbers=False)
             return same if is_sure or is_chance else unclear
         return unclear if disagree and said.is_about_a_value else gone

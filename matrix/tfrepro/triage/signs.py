@@ -23,7 +23,11 @@ _DISTANCE = re.compile(
 )
 _SIDE = re.compile(
     r"(?i)(?<![a-z])(?:eager|xla|jit|graph|compiled|symbolic|static|numpy|np|scipy|torch|jax|tf"
-    r"|tensorflow|keras|expected|reference|actual|got|original|(?:re)?loaded|restored)(?![a-z])"
+    r"|tensorflow|keras|expected|reference|actual|got|original|(?:re)?loaded|restored"
+    r"|with(?:out)?(?= xla| jit))(?![a-z])"
+)
+_NEXT_SIDE = re.compile(
+    r"(?i)(?<=[\d)\].nf])[ ,;|]+(?=(?:eager|xla|jit|expected|actual|got) ?[:=])"
 )
 _INPUT = re.compile(r"(?i)\W*(?:\w+ )?(?:inputs?|x|data)\b[^,]*$")
 _DTYPE = re.compile(r"[a-z]+\d+")
@@ -67,14 +71,15 @@ class Signs:
         self.errors = [line for line in self.errors if line in printed.lines] or self.errors
         self._results: list[_Result] = []
         heading = ""
-        for text in _joined(line for line in printed.lines if line not in self.errors):
+        whole = _joined(line for line in printed.lines if line not in self.errors)
+        for text in (part for line in whole for part in _NEXT_SIDE.split(line)):
             computed = label.sub(" ", text)
             side = " ".join(_SIDE.findall(re.split(r":|tf\.Tensor|\d", text)[0])).lower()
             heading = heading if values(computed) else side
             self._results.append(_Result(text, computed, side or heading))
         self.results = [result.text for result in self._results]
         self.with_values = [result for result in self._results if values(result.computed)]
-        self.has_a_success = bool(self.with_values) or any(map(_SUCCESS.search, self.results))
+        self.successes = len(self.with_values) + len([*filter(_SUCCESS.search, self.results)])
 
     def _is_error(self, computed: str) -> bool:
         """A bare `print(error)` has no such word as "error", but many that the script lacks."""
@@ -114,18 +119,17 @@ class Signs:
             and (references or not (REFERENCE.search(result.label) or _INPUT.match(result.label)))
         ]
 
-    def disagreements(self) -> list[str]:
+    def disagreements(self, *, unlabelled: bool = True) -> list[str]:
         """The lines that give one thing, computed in two ways, with different results."""
-        found = (r.text for pair in self._pairs() if self._differ(*pair) for r in pair)
+        pairs = (pair for pair in self._pairs() if unlabelled or (pair[0].side and pair[1].side))
+        found = (result.text for pair in pairs if self._differ(*pair) for result in pair)
         return list(dict.fromkeys(found))
 
     def _pairs(self) -> Iterator[tuple[_Result, _Result]]:
         results = [result for result in self.with_values if not _INPUT.match(result.label)]
         if len(results) == 2:
             first, second = results
-            if first.side != second.side or not (
-                first.side or _SIDE.sub("", first.label).strip(" .<")
-            ):
+            if first.side != second.side or not (first.side or tokens(first.label)):
                 yield first, second
             return
         firsts: dict[Tokens, _Result] = {}

@@ -7,6 +7,7 @@ from typing import Literal
 from tfrepro.bisect.runs import RUNS_PER_SIDE
 from tfrepro.model.observations import Observation
 from tfrepro.model.places import version_key
+from tfrepro.triage.assembly import outline
 from tfrepro.triage.changes import Boundary, Finder
 from tfrepro.triage.installs import Installs, TrialInstall
 from tfrepro.triage.judging import Judge, Sight, lacking
@@ -146,12 +147,13 @@ class Examination:
                 return _not_run(found, backends) if backends and newest.kind == "output" else found
             return _undecided(found, newest, [f"on the newest install, {newest.why}"])
         # Elsewhere than on the reporter's install, an error that nobody quoted may be another.
-        is_described = newest.kind not in (None, "unquoted error", "assertion", "silence")
-        is_likely = newest.kind not in (None, "unquoted error") and not reported
-        if newest.is_quoted or is_likely or (is_described and installs.guess):
+        # And a value in a comment or a sentence that only the newest prints may be the right one.
+        is_doubtful = reported and reported.state == "unclear" and not self._judge.has_a_paste
+        is_sure = newest.is_quoted and not (newest.kind == "output" and is_doubtful)
+        if is_sure or (not reported and newest.kind not in (None, "unquoted error")):
             return replace(found, verdict="rounding") if self._judge.is_rounding(newest) else found
         if newest.state == "seen":
-            why = "only the newest install may show it, and the report quotes nothing to compare"
+            why = "the newest install may show it, but the report pastes no error or output to tell"
             found = replace(found, newest=(newest := Sight(newest.run, "unclear", why=why)))
         return self._unseen(found, reported or newest)
 
@@ -166,7 +168,7 @@ class Examination:
             is_a_gap = sight.run.result.type == "NameError" or sight.why.startswith(_GAPS)
             reasons = [] if doubts and is_a_gap else [sight.why]
             return _undecided(found, sight, [*reasons, *doubts, *filter(None, [found.guess])])
-        if self.reading.fragments:
+        if any(set(outline(code).calls) - {"print"} for code in self.reading.fragments):
             doubts.append("some of the report's code is in no script: give one that is whole")
         second = self.installs.second_guess
         if not self.installs.is_near or (second and self._look(second).state != "absent"):
