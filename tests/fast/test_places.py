@@ -61,6 +61,14 @@ def test_a_limit_on_cost_may_list_releases(folder):
     assert list(filter(trigger.is_measured_on, found.matrix.stable)) == ["2.1.1", "2.3.0"]
 
 
+def test_a_pin_that_hinders_a_script_is_left_out_of_its_series():
+    found = suite.find(Path(__file__).parents[2])
+    hindered = found.catalog["batch-input-shape"]
+    places = [Place("2.16.1", pins=(f"keras=={version}",)) for version in ("3.2.1", "3.3.0")]
+    included = [found.matrix.includes(hindered, hindered.cases["input_first"], p) for p in places]
+    assert included == [True, False]
+
+
 def test_today_keeps_to_the_releases_of_its_own_day():
     later = MATRIX.model_dump(by_alias=True)
     later["releases"]["2.17.1"] = date(2025, 1, 2)

@@ -185,13 +185,14 @@ class Matrix(Shape):
         return place in self._series_of
 
     def skips(self, repro: Repro | None, case: Case, place: Place) -> bool:
-        """Whether a run of everything leaves the cell out, to save time. It is "not measured"."""
+        """Whether a run of everything leaves the cell out. It is then "not measured"."""
         if repro is None:
             return False
         series = self.series(place)
         if series and not self.all_series[series].takes(repro, case):
             return True
-        return applies(case, place) and not case.is_measured_on(place.tensorflow)
+        is_hindered = any(pin in place.pins for pin in case.not_measured_with)
+        return applies(case, place) and (is_hindered or not case.is_measured_on(place.tensorflow))
 
     def includes(self, repro: Repro, case: Case, place: Place) -> bool:
         """Whether a run of everything measures the cell."""

@@ -125,6 +125,8 @@ class Case(Shape):
     """Where the script can exist. Elsewhere it is not applicable."""
     measured_on: Annotated[Many[Specifiers], BeforeValidator(_as_a_list)] = ("",)
     """Where a run of everything measures it, to limit the cost. Elsewhere it is not measured."""
+    not_measured_with: Many[PinText] = ()
+    """The pins of a series with which the script cannot get as far as its subject."""
     device: Device | None = None
     packages: Many[PinText] = ()
     env: dict[Word, str] = Field(default_factory=dict)
