@@ -136,10 +136,11 @@ class Locks:
         return replace(lock, base=base) if fits else lock
 
     def _below(self, place: Place) -> Place:
-        """What the place is built on. It keeps a series' pin, or Keras, for others to share."""
+        """What the place is built on. It keeps a series' pin, Keras or a build, to share."""
         plain = replace(place, pins=(), requirements=())
         for below in (replace(plain, pins=(pin,)) for pin in place.pins):
-            if below != place and (below.keras or self.matrix.series(below)):
+            is_build = _name_in(below.pins[0]) in _SAME_FILES
+            if below != place and (below.keras or is_build or self.matrix.series(below)):
                 return below
         return plain
 
@@ -226,15 +227,17 @@ class Locks:
         pins = listings.applicable(pins, place.platform, base.python)
         rule = self._rule(place)
         offered = platforms.distributions(place, rule)
-        name = next((name for name in offered if name in base.pins), None)
-        own = [offered[name or platforms.choose_wheel(place, rule)[0]], *(rule.packages or [])]
+        pinned = [name for name, text in offered.items() if text in pins]
+        builds = pinned or [name for name in offered if name in base.pins]
+        build = builds[0] if builds else platforms.choose_wheel(place, rule)[0]
+        own = [offered[build], *(rule.packages or [])]
         overrides = {
             canonicalize_name(parsed.name): text
             for text in [*_overrides(place, rule), *pins]
             if (parsed := Requirement(text)).specifier or parsed.url
         }
         # A package that asks for TensorFlow by another name must not install a second copy.
-        twins = [twin for twin in _SAME_FILES if twin not in base.pins]
+        twins = [twin for twin in _SAME_FILES if twin not in (pinned or base.pins)]
         nightly = version_key(place.tensorflow).is_devrelease
         keras_day = self.matrix.keras.get(place.keras) if base.as_of and not place.as_of else None
         wanted = Resolution(
@@ -261,7 +264,7 @@ class Locks:
             if wheels_only and "no usable wheels" in error.cause:
                 raise CannotRun(error.cause, resolving.WHEELS_REMEDY) from None
             is_versioned = any("==" in pin for pin in pins)
-            if not (wanted.constraints and is_versioned) or overrides.keys() & _SAME_FILES:
+            if not (wanted.constraints and is_versioned) or overrides.keys() & twins:
                 raise
         # A pin may ask for another TensorFlow, or for more than this one allows. A later
         # `pip install` heeds only what the pin needs, and leaves everything else as it is.

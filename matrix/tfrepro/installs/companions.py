@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from tfrepro.model import logs
@@ -28,6 +27,10 @@ class Companion:
     """Makes real use of it. A pair works if this passes."""
     caveat: str = ""
     """Who is affected by a failure, where that is not everyone who has the package."""
+    releases: str = ">=2"
+    """The releases of TensorFlow beside which it is measured."""
+    compiled: bool = False
+    """Its ops are linked to the `tensorflow` build, some of whose symbols tensorflow-cpu lacks."""
 
     @cached_property
     def source(self) -> str:
@@ -104,8 +107,9 @@ class Companions:
 
     def _read(self, releases: list[str] | None) -> list[Pair]:
         items = self.store.read(versions=releases)
+        items.sort(key=lambda item: len(item.place.pins))
         pairs = [pair_of(item) for item in items if self.is_current(item)]
-        pairs.sort(key=lambda p: (version_key(p.tensorflow), version_key(p.version), len(p.needs)))
+        pairs.sort(key=lambda pair: (version_key(pair.tensorflow), version_key(pair.version)))
         return pairs
 
     def pairs(self, tensorflow: str = "", package: str = "") -> list[Pair]:
@@ -138,7 +142,8 @@ class Companions:
 
 def pair_of(item: Observation) -> Pair:
     assert item.repro and item.environment
-    pins = {Requirement(pin).name: pin for pin in item.place.pins}
+    pins = {re.split("[<=>]", pin)[0]: pin for pin in sorted(item.place.pins)}
+    pins.pop("tensorflow", None)
     return Pair(
         tensorflow=item.place.tensorflow,
         package=item.repro,

@@ -133,16 +133,19 @@ class Facts:
                     basis += f", given {listed(pair.needs)}, which it does not declare"
                 basis += "." if pairs else f"; {tensorflow} was not measured."
                 return Fit(_requirements(pair), basis, bool(pairs))
-        for version in reversed(list(self.wheels.get(package, {}))):
-            limit = self.limits(package, version, target).get("tensorflow", SpecifierSet())
-            if (
-                "<" in str(limit)
-                and version not in failed
-                and self.allows(target, package, version)
-            ):
-                basis = f"{package} {version} declares tensorflow{limit}; it was not measured."
-                return Fit((f"{package}=={version}",), basis, False)
+        if (version := self.made_for(target, package)) and version not in failed:
+            limit = self.limits(package, version, target)["tensorflow"]
+            basis = f"{package} {version} declares tensorflow{limit}; it was not measured."
+            return Fit((f"{package}=={version}",), basis, False)
         return None
+
+    def made_for(self, target: Target, package: str) -> str:
+        """The newest version that declares a closed range with that release in it. Or empty."""
+        for version, release in reversed(self.wheels.get(package, {}).items()):
+            limit = self.limits(package, version, target).get("tensorflow", "")
+            if "<" in str(limit) and not release.yanked and self.allows(target, package, version):
+                return version
+        return ""
 
     def of_its_day(self, target: Target, package: str) -> str:
         """The newest version that was out, and allowed, a week after the release. Or empty."""

@@ -8,7 +8,7 @@ from tfrepro.installs.companions import FOLDER, Companion, Companions, pair_of
 from tfrepro.installs.facts import Facts, Target
 from tfrepro.model.observations import Observation
 from tfrepro.model.payloads import Payload
-from tfrepro.model.places import LOCKED_PLATFORM, Place, minor_of, version_key
+from tfrepro.model.places import LOCKED_PLATFORM, Place, in_releases, minor_of, version_key
 from tfrepro.results import evidence
 from tfrepro.results.suite import Suite
 from tfrepro.run.plan import Job, Options
@@ -18,7 +18,7 @@ from tfrepro.util import reporter
 _TIMEOUT = 600.0
 # Where to look for a version that works, from that of the release's day. A companion may have
 # dropped TensorFlow long before that day.
-_STEPS_TO_A_START = (0, -1, 1, -2, 2, -4, -8, -16, -32)
+_STEPS_TO_A_START = (0, -1, 1, -2, 2, -4, -6, -8, -16, -32)
 
 
 def missing(suite: Suite, releases: Sequence[str] = ()) -> list[tuple[str, str]]:
@@ -84,12 +84,12 @@ class PairSearch:
         ]
 
         def works(version: str) -> bool:
-            return self._works(
-                Place(tensorflow, pins=(f"{package}=={version}",)), companion, lacked
-            )
+            build = [f"tensorflow=={tensorflow}"] if companion.compiled else []
+            place = Place(tensorflow, pins=(f"{package}=={version}", *build))
+            return self._works(place, companion, lacked)
 
         versions, own = self._candidates(tensorflow, package)
-        if versions:
+        if versions and in_releases(companion.releases, tensorflow):
             outwards(versions, own, works)
         return next(iter(lacked), None)
 
@@ -120,13 +120,27 @@ class PairSearch:
         if item is None or not self.companions.is_current(item):
             lacked += [] if place in self.not_run else [place]
             return False
-        needs = self.companions.lacking(companion.name, item.result)
-        if item.result.outcome != "ok" and (more := [n for n in needs if n not in place.pins]):
-            return self._works(replace(place, pins=(*place.pins, *more)), companion, lacked)
-        return item.result.outcome == "ok"
+        if item.result.outcome == "ok":
+            return True
+        needs = [*self.companions.lacking(companion.name, item.result), *self._misfits(item)]
+        more = [need for need in needs if need not in place.pins]
+        again = replace(place, pins=(*place.pins, *more))
+        return bool(more) and self._works(again, companion, lacked)
+
+    def _misfits(self, item: Observation) -> Iterable[str]:
+        """The right version of each other companion that came along in a wrong one.
+
+        That happens where the one that is made for a release came out after the release's day.
+        """
+        pair = pair_of(item)
+        target = Target(pair.tensorflow, pair.python, LOCKED_PLATFORM)
+        for other in pair.installed.keys() & self.companions.listed.keys() - {pair.package}:
+            right = self._facts.made_for(target, other)
+            if right and minor_of(right) != minor_of(pair.installed[other]):
+                yield f"{other}=={right}"
 
     def _candidates(self, tensorflow: str, package: str) -> tuple[list[str], str]:
-        """The last patch of each minor that has a wheel there, and that of the release's day."""
+        """The last patch of each minor that has a wheel there, and the release's own."""
         lock = self._suite.locks.get(Place(tensorflow))
         releases = [
             release
@@ -136,8 +150,8 @@ class PairSearch:
         if not releases:
             return [], ""
         target = Target(tensorflow, lock.python, LOCKED_PLATFORM)
-        own = lock.pins.get(package) or self._facts.of_its_day(target, package)
-        own = own or releases[0].version
+        own = lock.pins.get(package) or self._facts.made_for(target, package)
+        own = own or self._facts.of_its_day(target, package) or releases[0].version
         last = {minor_of(release.version): release.version for release in releases}
         return sorted({*last.values(), own}, key=version_key), own
 
