@@ -73,45 +73,45 @@ class Calls(Expressions):
         return value if isinstance(value, Items) else None
 
     def _arguments(self, node: ast.Call) -> Call:
-        call = Call(_NOBODY, self.site(node, node.func.end_lineno or 0), 0)
+        call = Call(_NOBODY, self.site(node, node.func.end_lineno or 0), 0, [], {}, {})
         for argument in node.args:
             value = self.value(argument)
-            call.has_more |= isinstance(argument, ast.Starred)
+            call.has_more |= type(argument) is ast.Starred
             if not call.has_more:
                 call.positional.append(value)
         for keyword in node.keywords:
-            value, given = self.value(keyword.value), {}
+            value, position = self.value(keyword.value), (keyword.lineno, keyword.col_offset)
             if keyword.arg:
-                given = {keyword.arg: value}
+                call.keywords[keyword.arg], call.sites[keyword.arg] = value, position
             elif isinstance(value, Items) and value.kind == "dict" and value.exact:
-                given = dict(zip(map(str, value.keys), value.values, strict=True))
+                for name, item in zip(map(str, value.keys), value.values, strict=True):
+                    call.keywords[name], call.sites[name] = item, position
             else:
                 call.has_more = True
-            call.keywords |= given
-            call.sites |= dict.fromkeys(given, (keyword.lineno, keyword.col_offset))
         call.order, call.node = next(self.library.order), None if self.reading else node
         return call
 
     def invoke(self, callee: Value, call: Call) -> Value:
-        match callee:
-            case Name():
-                if self.function:
-                    self.function.called.add(callee.path)
-                call.callee = callee
-                self.calls.append(call)
-                return self.library.result(call) if callee.is_ours else self._foreign(callee, call)
-            case Member(owner, "__init__"):
-                return self.invoke(Name(owner.cls, owner.sure), call) and None
-            case Member(owner, name):
-                call.callee = callee
-                self.calls.append(call)
-                owner.calls.setdefault(name, []).append(call)
-                return self.library.result(call)
-            case Instance(own=own) if own and own.defining("__call__"):
-                method = own.method("__call__")
+        # Most calls are of these three kinds, for which `match` is several times slower.
+        if isinstance(callee, Name):
+            if self.function:
+                self.function.called.add(callee.path)
+            call.callee = callee
+            self.calls.append(call)
+            return self.library.result(call) if callee.is_ours else self._foreign(callee, call)
+        if isinstance(callee, Member):
+            if callee.name == "__init__":
+                return self.invoke(Name(callee.owner.cls, callee.owner.sure), call) and None
+            call.callee = callee
+            self.calls.append(call)
+            callee.owner.calls.setdefault(callee.name, []).append(call)
+            return self.library.result(call)
+        if isinstance(callee, Instance):
+            if callee.own and callee.own.defining("__call__"):
+                method = callee.own.method("__call__")
                 return self._result(method, call, callee) if method else None
-            case Instance() if callee.cls:
-                return self.invoke(Member(callee, "__call__"), call)
+            return self.invoke(Member(callee, "__call__"), call) if callee.cls else None
+        match callee:
             case Class():
                 return self._construct(callee, call)
             case Function():

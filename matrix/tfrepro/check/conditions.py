@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import IntEnum
+from types import NoneType
 
 from tfrepro.check import texts
 from tfrepro.check.library import GENERATOR
@@ -29,8 +30,24 @@ class Fit(IntEnum):
     YES = 3
 
 
+NO, UNKNOWN, LIKELY, YES = Fit
+
+
+def could_meet(kind: type, condition: Condition) -> bool:
+    """False where no value of that type does. Most calls are ruled out so, once for all alike."""
+    if not condition.model_fields_set:
+        return True
+    if condition.instance_of or condition.made_by or condition.after:
+        return kind is Instance
+    if condition.equals or condition.ends or condition.ends_not or condition.contains:
+        return kind is Constant
+    if condition.sort and kind is Instance:
+        return "custom" in condition.sort
+    return kind is not NoneType
+
+
 def fit(holds: object, sure: bool = True) -> Fit:
-    return Fit.NO if not holds else Fit.YES if sure else Fit.LIKELY
+    return NO if not holds else YES if sure else LIKELY
 
 
 def plain_fits(value: Value, condition: Condition) -> Iterator[Fit]:
@@ -52,7 +69,7 @@ def plain_fits(value: Value, condition: Condition) -> Iterator[Fit]:
         inner = value.values if isinstance(value, Items) else ()
         yield fit(any(isinstance(item, Items) and item.kind == "dict" for item in inner))
     yield from (_defines(value, name) for name in condition.defines)
-    yield from ((Fit.YES, Fit.UNKNOWN, Fit.NO, Fit.NO)[_defines(value, n)] for n in condition.lacks)
+    yield from ((YES, UNKNOWN, NO, NO)[_defines(value, n)] for n in condition.lacks)
     if condition.calls:
         called = value.called if isinstance(value, Function) else set()
         yield fit(not called.isdisjoint(condition.calls))
@@ -64,19 +81,19 @@ def _is_sure(value: Value) -> bool:
 
 def _equals(value: Value, wanted: tuple[object, ...]) -> Fit:
     if not isinstance(value, Constant):
-        return Fit.UNKNOWN if value in (INTEGER, FRACTION) else Fit.NO
+        return UNKNOWN if value in (INTEGER, FRACTION) else NO
     if texts.GAP in (texts.of(value) or ""):
-        return Fit.UNKNOWN
+        return UNKNOWN
     # A value that is only the likeliest says nothing against the others.
-    return fit(value.value in wanted, value.sure) or (Fit.NO if value.sure else Fit.UNKNOWN)
+    return fit(value.value in wanted, value.sure) or (NO if value.sure else UNKNOWN)
 
 
 def _ends(value: Value, suffixes: tuple[str, ...], wanted: bool) -> Fit:
     if (text := texts.of(value)) is None:
-        return Fit.NO
+        return NO
     _, gap, end = text.rpartition(texts.GAP)
     if gap and not end:
-        return Fit.UNKNOWN
+        return UNKNOWN
     # An unknown start may complete a suffix, though it seldom does.
     may_grow = gap and any(suffix != end and suffix.endswith(end) for suffix in suffixes)
     has_one = end.endswith(suffixes)
@@ -108,12 +125,12 @@ def _defines(value: Value, name: str) -> Fit:
     """A key of a dict, a parameter of a function, or a method that an object's own class has."""
     match value:
         case Items(kind="dict"):
-            return fit(name in value.keys) or (Fit.NO if value.exact else Fit.UNKNOWN)
+            return fit(name in value.keys) or (NO if value.exact else UNKNOWN)
         case Function():
             return fit(name in value.assumed or value.rest[1])
         case Instance(own=Class() as own):
-            return fit(own.defining(name)) or (Fit.NO if own.sure else Fit.UNKNOWN)
-    return Fit.UNKNOWN
+            return fit(own.defining(name)) or (NO if own.sure else UNKNOWN)
+    return UNKNOWN
 
 
 def parts(value: Value) -> Iterator[Value]:

@@ -87,8 +87,7 @@ class Definitions(Calls):
         first, last = function.lines
         text = "\n".join(self.lines[first - 1 : last])
         is_indented = text[0].isspace()
-        tree = ast.parse("if True:\n" * is_indented + text)
-        ast.increment_lineno(tree, first - 1 - is_indented)
+        tree = ast.parse("\n" * (first - 1 - is_indented) + "if True:\n" * is_indented + text)
         return next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
 
     def returned(self, value: Value) -> None:
@@ -143,8 +142,11 @@ class Definitions(Calls):
         given = node.args
         in_order = [*given.posonlyargs, *given.args]
         for parameter in (*in_order, *given.kwonlyargs):
-            function.assumed[parameter.arg] = self._annotated(parameter.annotation)
+            if parameter.annotation:
+                function.assumed[parameter.arg] = self._annotated(parameter.annotation)
         self._annotated(node.returns)
+        if not given.defaults and not given.kw_defaults:
+            return
         for parameter, default in (
             *zip(in_order[::-1], given.defaults[::-1], strict=False),
             *zip(given.kwonlyargs, given.kw_defaults, strict=True),

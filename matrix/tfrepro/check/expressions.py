@@ -47,7 +47,7 @@ _MODEL_LIKE = re.compile(r"(?i)(model|net|network)_?\d*$|^model_")
 _RELEASE_LIKE = re.compile(
     r"(?i)^(type_checking|tf2)$|(^|_)(tf|tensorflow|keras)_?(version|major|minor|v?\d)"
 )
-_VERSION_ATTRIBUTES = ("__version__", "version", "VERSION", "tf2")
+_VERSION_ATTRIBUTES = {"__version__", "version", "VERSION", "tf2"}
 
 
 @cache
@@ -169,15 +169,15 @@ class Expressions(ABC):
         return Name(found[0][1])
 
     def attribute(self, node: ast.Attribute, is_called: bool = False) -> Value:
-        chain = [node]
-        while isinstance(chain[-1].value, ast.Attribute):
-            chain.append(chain[-1].value)
-        source = chain[-1].value
+        chain, source = [node], node.value
+        while isinstance(source, ast.Attribute):
+            chain.append(source)
+            source = source.value
         value = self.value(source)
         label = source.id if isinstance(source, ast.Name) else ""
         if (
             label
-            and (assigned := self.scope.names.get(f"{label}.{chain[-1].attr}", UNSET)) != UNSET
+            and (assigned := self.scope.names.get(f"{label}.{chain[-1].attr}", UNSET)) is not UNSET
         ):
             value, label = assigned, chain.pop().attr
         while chain:
@@ -199,7 +199,7 @@ class Expressions(ABC):
         if not start.is_ours:
             self.probes += _names_the_release(parts[-1])
             return name
-        self.probes += any(part in _VERSION_ATTRIBUTES for part in parts)
+        self.probes += not _VERSION_ATTRIBUTES.isdisjoint(parts)
         is_imported = label in self.imports and self.imports[label][0] is start
         if not (is_imported and self.reading):  # or else the first reading has noted it
             written = node if is_imported else None

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from tfrepro.check import edits
+from tfrepro.check.callees import name_of
 from tfrepro.check.declared import Declared
 from tfrepro.check.edits import Renamer, Repair
 from tfrepro.check.evidence import Evidence
 from tfrepro.check.findings import Known, Missing
 from tfrepro.check.library import Library
 from tfrepro.check.missing import Gaps
-from tfrepro.check.patterns import Match, Matcher, name_of
+from tfrepro.check.patterns import Match, Matcher
 from tfrepro.check.statements import IMPORT, ModuleReader
 from tfrepro.check.values import Site
 from tfrepro.names import replacements, successors

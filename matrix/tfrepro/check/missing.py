@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from tfrepro.check.callees import name_of
 from tfrepro.check.library import Library
-from tfrepro.check.patterns import name_of
 from tfrepro.check.values import MODEL, Call, Instance, Member, Name, Site, Use
 from tfrepro.names import replacements
 from tfrepro.names.index import FUNCTIONAL, Found

@@ -3,39 +3,24 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from tfrepro.check import conditions, texts
-from tfrepro.check.conditions import Fit, fit
+from tfrepro.check.callees import Callees, Listed, name_of
+from tfrepro.check.conditions import LIKELY, NO, UNKNOWN, YES, Fit, fit
 from tfrepro.check.declared import Declared
-from tfrepro.check.library import KINDS, Library
+from tfrepro.check.library import Library
 from tfrepro.check.statements import IMPORT
-from tfrepro.check.values import Call, Instance, Mark, Member, Name, Value
+from tfrepro.check.values import Call, Instance, Items, Mark, Member, Name, Value
 from tfrepro.model import patterns
 from tfrepro.model.patterns import Condition
-from tfrepro.names.index import ROOTS, Found
 from tfrepro.names.replacements import in_full
 
 _LONGEST_CHAIN = 30
 _MOST_WITNESSES = 200
-_OPPOSITE = (Fit.YES, Fit.LIKELY, Fit.NO, Fit.NO)
+_OPPOSITE = (YES, LIKELY, NO, NO)
 Match = tuple[Call, Declared, bool]
 """A call, the pattern that it matches, and whether that is certain."""
-
-
-def name_of(callee: Name | Member) -> tuple[str, str]:
-    """A function or class and nothing, or a class and its method."""
-    return (callee.path, "") if isinstance(callee, Name) else (callee.owner.cls, callee.name)
-
-
-@cache
-def _owners(listed: tuple[str, ...]) -> dict[str, list[str]]:
-    """The classes and modules of some dotted names, by those names' last words."""
-    found = defaultdict(list)
-    for name in listed:
-        owner, _, last = in_full(name).rpartition(".")
-        found[last].append(owner)
-    return dict(found)
 
 
 def _file(path: Value) -> str:
@@ -52,20 +37,29 @@ def _elsewhere(wanted: patterns.Call) -> Iterator[patterns.Call]:
         yield from _elsewhere(condition.made_by) if condition.made_by else ()
 
 
-class Matcher:
-    """Names are compared as the objects that they are at one place, so every alias matches."""
+def _lists(part: object) -> Iterator[Listed]:
+    """Every list of callees in a pattern, however deep."""
+    if isinstance(part, patterns.Call):
+        yield from (part.call, part.but)
+    if isinstance(part, patterns.Call | Condition | dict):
+        for inner in (part if isinstance(part, dict) else vars(part)).values():
+            yield from _lists(inner)
 
+
+def _is_named(wanted: patterns.Call, lists: set[Listed]) -> bool:
+    return wanted.call in lists and wanted.but not in lists
+
+
+class Matcher:
     def __init__(self, library: Library, declared: Iterable[Declared], bit: int) -> None:
-        self.library, self.index, self.bit = library, library.index, bit
+        self.index, self.bit = library.index, bit
         self.declared = {item: list(_elsewhere(item.pattern)) for item in declared}
+        lists = (listed for item in self.declared for listed in _lists(item.pattern))
+        self._callees = Callees(library, lists, bit)
         self._waiting: list[tuple[Call, Declared]] = []
         self._witnesses: dict[tuple[int, str], list[Call]] = defaultdict(list)
         """For each part that speaks of other calls: those in one file, or that write one."""
         self._known: dict[tuple[int, str], Fit] = {}
-        self._is = lru_cache(None)(self._is_uncached)
-        self._extends = lru_cache(None)(self._extends_uncached)
-        self._homes = lru_cache(None)(self._homes_uncached)
-        self._all_homes = lru_cache(None)(self._all_homes_uncached)
         self._candidates = lru_cache(None)(self._candidates_uncached)
         self._named = lru_cache(None)(self._named_uncached)
         self._parameters = lru_cache(None)(self._parameters_uncached)
@@ -74,12 +68,15 @@ class Matcher:
     def matches(self, calls: list[Call]) -> Iterator[Match]:
         """A pattern that depends on other calls waits for `last_matches`."""
         for call in calls:
-            shape = len(call.positional), tuple(call.keywords)
-            candidates, sought = self._candidates(*name_of(call.callee), *shape)
+            name = name_of(call.callee)
+            named, sought = self._named(name)
             if sought:
                 self._witness(call, sought)
+            if not named:
+                continue
+            types = *map(type, call.positional), *map(type, call.keywords.values())
             is_anything = isinstance(call.callee, Member) and not call.callee.owner.hinted
-            for declared in candidates:
+            for declared in self._candidates(name, tuple(call.keywords), types):
                 if self.declared[declared] and not is_anything:
                     self._waiting.append((call, declared))
                 elif not (is_anything and (declared.pattern.when or self.declared[declared])):
@@ -94,17 +91,17 @@ class Matcher:
         if pattern.at_top and not call.site.at_top:
             return
         found = fit(True, call.site.guard.sure) if pattern.imports else self._call(pattern, call)
-        if found > Fit.UNKNOWN and pattern.beside:
+        if found > UNKNOWN and pattern.beside:
             found = min(found, self._witnessed(pattern.beside, call.site.file))
-        if found > Fit.UNKNOWN and pattern.without:
+        if found > UNKNOWN and pattern.without:
             found = min(found, _OPPOSITE[self._witnessed(pattern.without, "")])
-        if found > Fit.UNKNOWN:
-            yield call, declared, found == Fit.YES and not pattern.only_if
+        if found > UNKNOWN:
+            yield call, declared, found == YES and not pattern.only_if
 
     def _witnessed(self, wanted: patterns.Call, file: str) -> Fit:
         if (key := (id(wanted), file)) not in self._known:
             fits = (self._call(wanted, call) for call in self._witnesses[key])
-            self._known[key] = max(fits, default=Fit.NO)
+            self._known[key] = max(fits, default=NO)
         return self._known[key]
 
     def _witness(self, call: Call, sought: list[patterns.Call]) -> None:
@@ -117,61 +114,36 @@ class Matcher:
                     some.append(call)
 
     def _candidates_uncached(
-        self, name: str, method: str, count: int, keywords: tuple[str, ...]
-    ) -> tuple[list[Declared], list[patterns.Call]]:
-        """The patterns that a call with such arguments could match, and the parts that seek it."""
-        named, sought = self._named(name, method)
-        if not named:
-            return named, sought
-        given = {"self", "*", "*args", *map(str, range(count)), *keywords}
-        given.update(self._parameters(name, method)[:count])
-        given.update("**" for word in keywords if not method and self._is_stray(name, word))
-        return [d for d in named if all(key.rstrip("=") in given for key in d.pattern.when)], sought
+        self, name: tuple[str, str], keywords: tuple[str, ...], types: tuple[type, ...]
+    ) -> list[Declared]:
+        """The patterns that a call could match, to judge by the types of its arguments alone."""
+        positional = types[: len(types) - len(keywords)]
+        given = {str(number): [kind] for number, kind in enumerate(positional)}
+        given |= {p: [kind] for p, kind in zip(self._parameters(*name), positional, strict=False)}
+        given |= {k: [kind] for k, kind in zip(keywords, types[len(positional) :], strict=True)}
+        given |= {"self": [Instance], "*": list(types), "*args": list(positional)}
 
-    def _named_uncached(self, name: str, method: str) -> tuple[list[Declared], list[patterns.Call]]:
-        if name.startswith(IMPORT):
-            return [d for d in self.declared if name[len(IMPORT) :] in d.pattern.imports], []
+        def could_be_met(parameter: str, condition: Condition) -> bool:
+            if parameter == "**":
+                return any(not name[1] and self._is_stray(name[0], word) for word in keywords)
+            kinds = given.get(parameter.rstrip("="), [])
+            is_any_item = parameter.startswith("*") and Items in kinds
+            return is_any_item or any(conditions.could_meet(kind, condition) for kind in kinds)
+
+        named = self._named(name)[0]
+        return [d for d in named if all(could_be_met(*item) for item in d.pattern.when.items())]
+
+    def _named_uncached(self, name: tuple[str, str]) -> tuple[list[Declared], list[patterns.Call]]:
+        """The patterns that name it, and the parts of patterns that seek it elsewhere."""
+        if name[0].startswith(IMPORT):
+            return [d for d in self.declared if name[0][len(IMPORT) :] in d.pattern.imports], []
+        if not (lists := self._callees.lists_with(*name)):
+            return [], []
         sought = [wanted for some in self.declared.values() for wanted in some]
         return (
-            [item for item in self.declared if self._names(item.pattern, name, method)],
-            [wanted for wanted in sought if self._names(wanted, name, method)],
+            [item for item in self.declared if _is_named(item.pattern, lists)],
+            [wanted for wanted in sought if _is_named(wanted, lists)],
         )
-
-    def _names(self, wanted: patterns.Call, name: str, method: str) -> bool:
-        return self._is(wanted.call, name, method) and not self._is(wanted.but, name, method)
-
-    def _here(self, name: str) -> Found:
-        homes = self.index.name(name).homes.items()
-        return Found({home: self.bit for home, mask in homes if mask & self.bit})
-
-    def _homes_uncached(self, name: str) -> frozenset[str]:
-        return frozenset(self._here(name).homes)
-
-    def _extends_uncached(self, cls: str, base: str) -> bool:
-        if cls in KINDS or base in KINDS or not cls:
-            return cls == base
-        return not self._homes(base).isdisjoint(self.index.bases(self._here(cls)))
-
-    def _is_uncached(self, listed: tuple[str, ...], name: str, method: str) -> bool:
-        if method:
-            # A model whose kind is not known may be of the subclass that has the method.
-            classes = _owners(listed).get(method, ())
-            return any(self._extends(name, cls) or self._extends(cls, name) for cls in classes)
-        if name.partition(".")[0] not in ROOTS:
-            return name in listed
-        homes, owners = self._homes(name), _owners(listed)
-        if not homes.isdisjoint(self._all_homes(listed)):
-            return True
-        if self.library.is_class(name):
-            return any(self._extends(name, cls) for cls in owners.get("__init__", ()))
-        return any(
-            not homes.isdisjoint(self._homes(f"{module}.{alias.rpartition('.')[2]}"))
-            for module in owners.get("*", ())
-            for alias in (name, *homes)
-        )
-
-    def _all_homes_uncached(self, listed: tuple[str, ...]) -> set[str]:
-        return {home for name in listed for home in self._homes(in_full(name))}
 
     def _parameters_uncached(self, name: str, method: str) -> list[str]:
         return self.index.parameters(self.index.name(f"{name}.{method}".rstrip(".")), self.bit)
@@ -191,18 +163,18 @@ class Matcher:
 
     def _call(self, wanted: patterns.Call, call: Call) -> Fit:
         callee = call.callee
-        if not self._names(wanted, *name_of(callee)):
-            return Fit.NO
-        found = Fit.YES
+        if not _is_named(wanted, self._callees.lists_with(*name_of(callee))):
+            return NO
+        found = YES
         for parameter, condition in wanted.when.items():
             if not (found := min(found, self._argument(call, parameter, condition))):
                 return found
         for parameter, condition in wanted.unless.items():
             found = min(found, _OPPOSITE[self._argument(call, parameter, condition)])
-        if isinstance(callee, Member):
-            classes = _owners(wanted.call)[callee.name]
-            if not any(self._extends(callee.owner.cls, cls) for cls in classes):
-                found = min(found, fit(not callee.owner.exact, sure=False))
+        if isinstance(callee, Member) and not self._callees.has_method(
+            wanted.call, *name_of(callee)
+        ):
+            found = min(found, fit(not callee.owner.exact, sure=False))
         sure = callee.sure if isinstance(callee, Name) else callee.owner.sure
         return min(found, fit(True, sure and call.site.guard.sure))
 
@@ -223,15 +195,15 @@ class Matcher:
             names = self._parameters(*name_of(call.callee))
             values = call.positional[names.index(parameter) :][:1] if parameter in names else []
         if not values:
-            return Fit.UNKNOWN if call.has_more and parameter[0] != "*" else Fit.NO
+            return UNKNOWN if call.has_more and parameter[0] != "*" else NO
         return max(self._value(value, condition, call) for value in values)
 
     def _value(self, value: Value, condition: Condition, call: Call) -> Fit:
         if not condition.model_fields_set:
-            return Fit.YES
+            return YES
         if value is None or (isinstance(value, Mark) and value.name not in ("INTEGER", "FRACTION")):
-            return Fit.UNKNOWN
-        found = Fit.YES
+            return UNKNOWN
+        found = YES
         for part in self._fits(value, condition, call):
             if not (found := min(found, part)):
                 break
@@ -240,10 +212,10 @@ class Matcher:
     def _fits(self, value: Value, condition: Condition, call: Call) -> Iterator[Fit]:
         if condition.instance_of or condition.made_by or condition.after:
             if not isinstance(value, Instance):
-                yield Fit.NO
+                yield NO
                 return
             cls = condition.instance_of
-            yield fit(not cls or self._extends(value.cls, in_full(cls)), value.sure)
+            yield fit(not cls or self._callees.extends(value.cls, in_full(cls)), value.sure)
             if condition.made_by:
                 yield self._made_by(value, condition.made_by)
             if condition.after:
@@ -253,7 +225,7 @@ class Matcher:
             yield max(self._value(part, inner, call) for part in conditions.parts(value))
         if condition.first:
             items = getattr(value, "values", ())[:1] if getattr(value, "exact", False) else ()
-            yield self._value(items[0], condition.first, call) if items else Fit.NO
+            yield self._value(items[0], condition.first, call) if items else NO
         if condition.yields:
             yield self._value(conditions.yielded(value), condition.yields, call)
         if condition.written_by:
@@ -261,7 +233,7 @@ class Matcher:
 
     def _made_by(self, value: Instance, wanted: patterns.Call) -> Fit:
         """Looks back along a chain of methods, as in `dataset.shuffle(9).batch(2)`."""
-        best, call = Fit.NO, value.made_by
+        best, call = NO, value.made_by
         for _ in range(_LONGEST_CHAIN):
             if not call:
                 break
@@ -272,7 +244,7 @@ class Matcher:
 
     def _after(self, value: Instance, wanted: patterns.Call, call: Call) -> Fit:
         """Whether the object's last call of such a method, before `call`, matches."""
-        best = Fit.NO
+        best = NO
         for name in wanted.call:
             earlier = value.calls.get(name.rpartition(".")[2], [])
             if count := bisect_left(earlier, call.order, key=lambda other: other.order):
@@ -286,6 +258,4 @@ class Matcher:
         here = [w for w in writes if w.site.file == call.site.file and w.order < call.order]
         if here:
             return self._call(wanted, max(here, key=lambda write: write.order))
-        return (
-            min(Fit.LIKELY, *(self._call(wanted, w) for w in writes[:8])) if writes else Fit.UNKNOWN
-        )
+        return min(LIKELY, *(self._call(wanted, w) for w in writes[:8])) if writes else UNKNOWN

@@ -92,7 +92,7 @@ class ModuleReader(Definitions):
     def block(self, body: Block, guard: Guard) -> None:
         outer, self.guard = self.guard, guard
         for node in body:
-            is_compound = hasattr(node, "body")
+            is_compound = "body" in node._fields
             self.ends = (node.lineno,) if is_compound else (node.lineno, node.end_lineno or 0)
             if self._statements.get(type(node), self.value)(node) is _LEAVING:
                 break

@@ -86,7 +86,7 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def main() -> NoReturn:
     # A large table or project is very many small objects, and none is garbage, even at the end.
-    gc.set_threshold(200_000, 100)
+    gc.set_threshold(0 if sys.argv[1:2] == ["check"] else 200_000, 100)  # 0 is never
     atexit.register(gc.freeze)
     # A cancelled CI job or a closed terminal gets the same clean stop as Ctrl-C.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
