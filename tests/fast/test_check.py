@@ -233,6 +233,6 @@ def test_staying_on_keras_2_comes_first_only_where_keras_3_is_the_cause_of_most(
 
 
 def test_a_trigger_that_was_not_measured_there_gives_a_guess_that_says_so(tmp_path):
-    (found,) = findings(script(tmp_path, "import tensorflow_addons"), "2.21.0", deps="today")
+    (found,) = findings(script(tmp_path, "import tensorflow_addons"), "2.19.0")
     assert (found["repro"], found["certain"]) == ("addons-keras-src-engine", False)
     assert "was not measured on yours" in found["happens"]

@@ -9,6 +9,7 @@ from io import BytesIO
 
 import pytest
 
+from conftest import TAG, fake_tensorflow
 from support.packages import add_source, source_files
 from support.servers import serve
 from tfrepro.envs import platforms
@@ -54,6 +55,21 @@ def test_another_keras_shares_tensorflow_and_leaves_nothing_of_the_first(project
     shutil.rmtree(linked.resolve().parents[3])  # the base is evicted, and the overlay is not
     again = project("run", "demo/fix", "--tf", "2.3.0", "--keras", "3.1", "--json", "--no-cache")
     assert again.cells["fix"]["outcome"] == "ok"
+
+
+def test_a_pin_gets_what_it_needs_even_where_tensorflow_rules_that_out(project, index):
+    index.add("greedy", "1.0", "2020-01-01", {"greedy.py": ""}, ["keras>=4", "tensorflow>=2.9"])
+    run = project("run", "demo/fix", "--tf", "2.3.0", "--with", "greedy==1.0", "--json")
+    assert packages_of(run, "fix") == {"greedy": "1.0", "keras": "4.0", "tensorflow": "2.3.0"}
+
+
+def test_a_pin_of_the_full_build_takes_the_place_of_tensorflow_cpu(project, index):
+    index.add("tensorflow-cpu", "2.3.0", "2020-05-01", fake_tensorflow("2.3.0"), ["keras"], TAG)
+    project.edit("matrix/matrix.toml", '= "tensorflow"', '= "tensorflow-cpu"')
+    words = "run", "demo/fix", "--tf", "2.3.0", "--json", "--with", "extra"
+    assert packages_of(project(*words), "fix").keys() == {"extra", "keras", "tensorflow-cpu"}
+    full = project(*words, "--with", "tensorflow==2.3.0")
+    assert packages_of(full, "fix").keys() == {"extra", "keras", "tensorflow"}
 
 
 def test_an_installed_python_is_measured_as_it_is_and_left_as_it_was(project, index, tmp_path):

@@ -13,7 +13,7 @@ from support.project import ROOT
 from support.servers import serve
 from tfrepro.installs import refreshing, searching, tables, wheels
 from tfrepro.installs.companions import FOLDER
-from tfrepro.installs.facts import Facts
+from tfrepro.installs.facts import Facts, Target
 from tfrepro.results.suite import Suite
 from tfrepro.util.errors import BadInput
 
@@ -106,6 +106,19 @@ def test_a_finished_search_is_not_missing_and_an_edited_script_makes_it_so(tmp_p
         script.write("print()\n")
     assert (newest, "keras") in searching.missing(Suite(tmp_path), [newest])
     assert not Facts(Suite(tmp_path)).companions.pairs(newest, "keras")
+
+
+def test_a_companion_that_came_out_weeks_after_its_release_is_still_the_one_for_it():
+    target = Target("2.21.0", "3.11", "linux-x86_64")
+    assert FACTS.of_its_day(target, "tf-keras") == "2.15.0"  # which declares no TensorFlow
+    assert FACTS.made_for(target, "tf-keras").startswith("2.21.")
+    assert FACTS.made_for(target, "tensorflow-hub") == ""
+    hub = FACTS.companions.pair("2.21.0", "tensorflow-hub", "0.16.1")
+    assert hub.works and hub.installed["tf-keras"].startswith("2.21.")
+
+
+def test_no_search_is_unfinished():
+    assert searching.missing(Suite(ROOT)) == []
 
 
 def test_wheels_are_read_from_the_index_with_what_each_python_declares(index, folder, monkeypatch):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class Companion:
     """The releases of TensorFlow beside which it is measured."""
     compiled: bool = False
     """Its ops are linked to the `tensorflow` build, some of whose symbols tensorflow-cpu lacks."""
+    oldest: Mapping[str, str] = field(default_factory=dict)
+    """For a Python, the first version that installs on it without a compiler."""
 
     @cached_property
     def source(self) -> str:

@@ -141,7 +141,7 @@ class Facts:
 
     def made_for(self, target: Target, package: str) -> str:
         """The newest version that declares a closed range with that release in it. Or empty."""
-        for version, release in reversed(self.wheels.get(package, {}).items()):
+        for version, release in reversed([*self.wheels.get(package, {}).items()]):
             limit = self.limits(package, version, target).get("tensorflow", "")
             if "<" in str(limit) and not release.yanked and self.allows(target, package, version):
                 return version

@@ -74,14 +74,11 @@ class PairSearch:
         self.not_run: list[Place] = []
 
     def next_place(self, tensorflow: str, package: str) -> Place | None:
-        """A listed pair whose script has changed, or else the search's next step."""
-        companion = self.companions.listed[package]
-        lacked = [
-            item.place
-            for item in self._kept.values()
-            if (item.place.tensorflow, item.repro) == (tensorflow, package)
-            if not self.companions.is_current(item) and item.place not in self.not_run
-        ]
+        """A listed pair that is stale or is to be tried again, or else the search's next step."""
+        companion, lacked = self.companions.listed[package], list[Place]()
+        for item in self._kept.values():
+            if (item.place.tensorflow, item.repro) == (tensorflow, package):
+                self._works(item.place, companion, lacked)
 
         def works(version: str) -> bool:
             build = [f"tensorflow=={tensorflow}"] if companion.compiled else []
@@ -142,10 +139,12 @@ class PairSearch:
     def _candidates(self, tensorflow: str, package: str) -> tuple[list[str], str]:
         """The last patch of each minor that has a wheel there, and the release's own."""
         lock = self._suite.locks.get(Place(tensorflow))
+        oldest = version_key(self.companions.listed[package].oldest.get(lock.python, "0"))
         releases = [
             release
             for release in self._facts.wheels[package].values()
             if not release.yanked and release.installs_on(lock.python, LOCKED_PLATFORM)
+            if version_key(release.version) >= oldest
         ]
         if not releases:
             return [], ""

@@ -13,7 +13,7 @@ from tfrepro.installs.companions import Pair
 from tfrepro.installs.diagnoses import listed
 from tfrepro.installs.facts import Facts, Target
 from tfrepro.installs.wheels import ON_APPLE_SILICON, PLATFORMS, python_span
-from tfrepro.model.places import minor_of
+from tfrepro.model.places import in_releases, minor_of
 from tfrepro.util.errors import BadInput, nearest
 
 PAGE = "docs/versions.md"
@@ -139,6 +139,7 @@ def _summary(pairs: list[Pair]) -> tuple[str, str]:
 def _of_a_release(facts: Facts, asked: Question, version: str) -> Iterator[str]:
     target = Target(version, asked.python, asked.platform)
     unmeasured, borrowed = [], set()
+    width = max(len(wanted.name) for wanted in _packages(facts, asked)) + 1
     for wanted in _packages(facts, asked):
         fit = facts.fit(target, wanted.name) if asked.packages else None
         patch = facts.measured_patch(version, wanted.name)
@@ -150,13 +151,14 @@ def _of_a_release(facts: Facts, asked: Question, version: str) -> Iterator[str]:
             yield from map(_verdict, pairs)
         elif pairs:
             working, failing = _summary(pairs)
-            yield f"{wanted.name:<24} works: {working}"
-            yield from [f"{'':<24} fails: {failing}"] if failing else []
+            yield f"{wanted.name:<{width}} works: {working}"
+            yield from [f"{'':<{width}} fails: {failing}"] if failing else []
         elif near := facts.companions.neighbours(patch, wanted.name, _pinned(wanted) or "0"):
             yield f"{wanted} was not measured. Nearest:"
             yield from (f"  {_verdict(pair)}" for pair in near)
         elif not fit:
-            unmeasured.append(wanted.name)
+            is_of_use = in_releases(facts.companions.listed[wanted.name].releases, version)
+            unmeasured += [wanted.name] if is_of_use or asked.packages else []
         if fit:
             yield from [] if pairs and fit.measured else [fit.basis]
             yield from facts.commands(target, fit.requirements)
