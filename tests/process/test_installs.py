@@ -63,13 +63,16 @@ def test_a_pin_gets_what_it_needs_even_where_tensorflow_rules_that_out(project, 
     assert packages_of(run, "fix") == {"greedy": "1.0", "keras": "4.0", "tensorflow": "2.3.0"}
 
 
-def test_a_pin_of_the_full_build_takes_the_place_of_tensorflow_cpu(project, index):
+def test_a_pin_of_the_full_build_takes_the_place_of_tensorflow_cpu(project, index, monkeypatch):
     index.add("tensorflow-cpu", "2.3.0", "2020-05-01", fake_tensorflow("2.3.0"), ["keras"], TAG)
     project.edit("matrix/matrix.toml", '= "tensorflow"', '= "tensorflow-cpu"')
-    words = "run", "demo/fix", "--tf", "2.3.0", "--json", "--with", "extra"
-    assert packages_of(project(*words), "fix").keys() == {"extra", "keras", "tensorflow-cpu"}
-    full = project(*words, "--with", "tensorflow==2.3.0")
-    assert packages_of(full, "fix").keys() == {"extra", "keras", "tensorflow"}
+    monkeypatch.setenv("UV_DEFAULT_INDEX", index.url)
+    monkeypatch.setenv("TFREPRO_CACHE", str(project.cache))
+    locks = suite.find(project.root).locks
+    assert "tensorflow-cpu" in locks.get(Place("2.3.0", pins=("extra",))).pins
+    full = locks.get(Place("2.3.0", pins=("extra", "tensorflow==2.3.0")))
+    assert full.pins.keys() == {"extra", "keras", "tensorflow"}
+    assert [name.partition("=")[0] for name in full.added] == ["extra"]  # the build is shared
 
 
 def test_an_installed_python_is_measured_as_it_is_and_left_as_it_was(project, index, tmp_path):
