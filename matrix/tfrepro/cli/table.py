@@ -90,15 +90,8 @@ def _from_the_index(suite: Suite, tf: list[str]) -> Comparison | None:
     if any(any(suite.local_folder.glob(f"{version}-*")) for version in ends):
         return None
     pairs = []
-    for name in known.titles():
-        if not (facts := known.compiled(name)):
-            return None
-        first, second = (
-            Side(facts, row)
-            for end in ends
-            for row in facts.on("release-day")
-            if row.tensorflow == end
-        )
+    for facts in known.on_release_days(ends):
+        first, second = (Side(facts, r) for end in ends for r in facts.rows if r.tensorflow == end)
         pairs.append((first, second))
     return Comparison(pairs) if pairs else None
 

@@ -11,11 +11,11 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -113,18 +113,36 @@ class Knowledge:
             return {name: entries.get(name, []) for name in self.suite.catalog}
         return entries
 
-    def compiled(self, name: str) -> Facts | None:
-        """None where the index lacks the repro, or no longer speaks for it."""
-        root = self.suite.root
-        published = self._results and self._results.resolve() == root / "matrix/results"
-        if not self._header or (self._results and not published):
+    def compiled(self, name: str, installs: Mapping[int, Install] | None = None) -> Facts | None:
+        """None where the index lacks the repro, or no longer speaks for it.
+
+        It has a row for each of `installs`, which are by their numbers. By default, for all.
+        """
+        if not self._header or (self._results and not self._is_published):
             return None
-        if name not in self._stored or (not published and name in self._with_local_results):
+        if name not in self._stored or (not self._results and name in self._with_local_results):
             return None
         _, checksum, stored = json.loads(self._stored[name])
-        if checksum != _repro_checksum(root, name):
+        if checksum != _repro_checksum(self.suite.root, name):
             return None
-        return _decode(stored, tuple(Line(*row) for row in self._header["lines"]), self._installs)
+        return _decode(stored, self._series, installs or self._installs)
+
+    def on_release_days(self, releases: Container[str | None]) -> list[Facts]:
+        """Each repro, with rows for only these, on a CPU. Empty unless all are `compiled`."""
+        installs = {
+            number: install
+            for number, install in self._installs.items()
+            if install.tensorflow in releases
+            and self._series[install.line][:2] == ("release-day", "cpu")
+        }
+        folder = os.listdir(self.suite.root / "repros") if installs else []
+        names = {name for name in folder if not name.startswith((".", "__"))}
+        found = [self.compiled(name, installs) for name in self._stored if name in names]
+        return list(filter(None, found)) if all(found) and len(found) == len(names) else []
+
+    @cached_property
+    def _is_published(self) -> bool:
+        return bool(self._results and self._results.resolve() == self.suite.root / "matrix/results")
 
     @cached_property
     def _stored(self) -> dict[str, bytes]:
@@ -132,8 +150,13 @@ class Knowledge:
         return {line[2 : line.index(b'"', 2)].decode(): line for line in self._lines[2::2]}
 
     @cached_property
-    def _installs(self) -> list[Install]:
-        return [Install(*row) for row in self._header["installs"]] if self._header else []
+    def _installs(self) -> dict[int, Install]:
+        rows = self._header["installs"] if self._header else []
+        return {number: Install(*row) for number, row in enumerate(rows)}
+
+    @cached_property
+    def _series(self) -> tuple[Line, ...]:
+        return tuple(Line(*row) for row in self._header["lines"]) if self._header else ()
 
     @cached_property
     def _with_local_results(self) -> set[str]:
@@ -187,7 +210,7 @@ def _checksum(paths: Iterable[str | Path]) -> int:
     total = 0
     for path in paths:
         with suppress(OSError), open(path, "rb", buffering=0) as file:
-            total = zlib.crc32(os.path.basename(path).encode() + file.read(), total)
+            total = zlib.crc32(file.read(), zlib.crc32(os.path.basename(path).encode(), total))
     return total
 
 
@@ -227,22 +250,27 @@ def _encode(facts: Facts) -> dict[str, Any]:
     return stored | lists | {"outcomes": outcomes}
 
 
-def _decode(stored: dict[str, Any], lines: tuple[Line, ...], installs: list[Install]) -> Facts:
+def _decode(
+    stored: dict[str, Any], lines: tuple[Line, ...], installs: Mapping[int, Install]
+) -> Facts:
+    each, distinct = list[int](), stored.pop("outcomes")
+    for number, count in stored.pop("rows"):
+        each += [number] * count
     values = {key: _tuples(value) for key, value in stored.items()}
-    scripts = {row[0]: Script(*row) for row in values["scripts"]}
-    outcomes = [
-        Outcome({name: Ending(*e) for name, e in zip(scripts, endings, strict=True)}, *rest)
-        for endings, *rest in values.pop("outcomes")
-    ]
-    each = (outcomes[number] for number, count in values["rows"] for _ in range(count))
+    scripts, outcomes = {row[0]: Script(*row) for row in values["scripts"]}, {}
+    for number in {each[at] for at in installs}:
+        endings, *rest = _tuples(distinct[number])
+        outcomes[number] = Outcome(dict(zip(scripts, starmap(Ending, endings), strict=True)), *rest)
     values |= {
         "scripts": scripts,
         "symptoms": {row[0]: Form(*row) for row in values["symptoms"]},
         "lines": lines,
-        "rows": tuple(map(Row, installs, each)),
+        "rows": tuple(Row(install, outcomes[each[at]]) for at, install in installs.items()),
     }
     return Facts(**values)
 
 
 def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+    if type(value) is not list:
+        return value
+    return tuple([_tuples(item) if type(item) is list else item for item in value])

@@ -52,18 +52,18 @@ class Comparison:
         self._end = ":" if self.changes else _NOTHING
 
     def terminal(self) -> Iterator[str]:
-        def indented(text: str) -> str:
-            return textwrap.fill(text, 100, initial_indent=" " * 9, subsequent_indent=" " * 11)
+        def filled(line: str) -> str:
+            fits = len(line) <= 100 and line.isprintable()  # most do, and wrapping is slow
+            return line if fits else textwrap.fill(line, 100, subsequent_indent=" " * 11)
 
         listed, gaps = self._comparable()
         yield textwrap.fill(self._title + self._end, 100)
         for change in listed:
             facts = change.after.facts
-            line = f"{change.kind:<8} {facts.name}: {facts.title}"
-            yield "\n" + textwrap.fill(line, 100, subsequent_indent=" " * 11)
-            yield indented(" → ".join(_states(change)))
+            yield "\n" + filled(f"{change.kind:<8} {facts.name}: {facts.title}")
+            yield filled(" " * 9 + " → ".join(_states(change)))
             if remedy := _remedy(change):
-                yield indented(remedy)
+                yield filled(" " * 9 + remedy)
         yield from ("\n" + textwrap.fill(gap, 100, break_on_hyphens=False) for gap in gaps)
 
     def markdown(self) -> str:
