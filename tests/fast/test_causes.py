@@ -32,6 +32,11 @@ def said(text, tensorflow=None):
             "+ tensorflow.compat.v1.gfile",
         ),
         (
+            "'tensorflow' has no attribute 'ConfigProto'",
+            "The code was written for TensorFlow 1",
+            "+ tensorflow.compat.v1.ConfigProto",
+        ),
+        (
             "AttributeError: module 'tensorflow.compat.v1' has no attribute 'contrib'",
             "The code was written for TensorFlow 1",
             "fit, save and load were not measured",

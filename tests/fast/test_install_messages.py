@@ -1,6 +1,7 @@
 """Pasted errors that are about the install, against a fixed set of pairs."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,7 @@ from tfrepro.explain.index import Knowledge
 from tfrepro.installs import explaining, messages
 from tfrepro.installs.companions import FOLDER
 from tfrepro.installs.facts import Facts, Target
+from tfrepro.model.observations import Result
 from tfrepro.results.suite import Suite
 from tfrepro.util.decoding import read_toml
 
@@ -195,3 +197,13 @@ def test_the_exported_rules_find_the_samples_and_keep_to_what_javascript_has():
     for name, sample in SAMPLES.items():
         assert any(rule["name"] == name and re.search(rule["pattern"], sample) for rule in rules)
     assert not [rule for rule in rules if re.search(r"\(\?[Pixs]", rule["pattern"])]
+
+
+def test_numpys_own_error_is_not_blamed_on_a_package_that_the_text_does_not_name(monkeypatch):
+    error = "numpy.core.umath failed to import"
+    failed = Result(outcome="exception", type="ImportError", message=error)
+    pair = replace(PAIRS[0], package="ml-dtypes", version="0.1.0", result=failed)
+    symptom = messages.Symptom(pair, error, "ml_dtypes")
+    monkeypatch.setattr(messages, "symptoms_in", lambda *_: [symptom])
+    assert explaining.blamed(FACTS, f"ImportError: {error}") == ()
+    assert explaining.blamed(FACTS, f"import ml_dtypes\nImportError: {error}") == ("ml-dtypes",)

@@ -210,6 +210,8 @@ def _symptoms(facts: Facts, line: str) -> list[Symptom]:
             fits = messages.is_about_tensorflow(line) and all(through)
         elif is_add_on:  # other code gives most of their errors too
             fits = bool(re.search(module.replace("_", "."), line, re.IGNORECASE))
+        elif "numpy" in symptom.words.lower() and module != "numpy":
+            fits = module in line  # whatever is compiled for another NumPy fails in the same words
         else:  # any code can ask for a name that is gone
             fits = not _ANY_PROGRAM.search(line) or (module in symptom.words and module != "keras")
         if fits:

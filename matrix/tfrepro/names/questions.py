@@ -92,7 +92,7 @@ def _is_ours(name: str) -> bool:
 
 def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
     for module, is_class, owner, attribute in _NO_ATTRIBUTE.findall(line):
-        if _is_ours(module := _as_reached(module)):
+        if _is_ours(module := _as_reached(module) or owner):
             yield _attribute(index, module, attribute)
         elif owner == "module":  # Python 2 leaves it to the traceback to say which
             source = re.sub(r"\bK\.", "keras.backend.", before)
