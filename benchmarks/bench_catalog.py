@@ -26,6 +26,7 @@ def rows(work: Path, jobs: int) -> Iterator[Row]:
         for repro in found.catalog.values()
         for case in repro.cases.values()
         if not (repro.draft or case.packages or _hangs(repro, case, Place(newest)))
+        if case.is_measured_on(newest)
     }
     run = [*TFREPRO, "run", f"--tf={newest}", f"--jobs={jobs}", "--no-cache", "--json"]
     timed("tfrepro, installing", [*run, next(iter(cases))], env)
@@ -38,5 +39,5 @@ def rows(work: Path, jobs: int) -> Iterator[Row]:
     plain = rivals.plain_nox("warm", "-R")
     require_agreement(runs[0], plain)
 
-    yield faster("The whole catalog, against the baseline", warm, plain.seconds, 8)
+    yield faster("The whole catalog, against the baseline", warm, plain.seconds, 14)
     yield within("The whole catalog, against the floor", warm, floor, 1.15)
