@@ -237,3 +237,40 @@ def test_a_notebook_is_its_cells_and_its_stored_error(triage):
     found = triage(json.dumps({"nbformat": 4, "cells": cells}), ERROR, suffix=".ipynb")
     assert (found["verdict"], found["title"]) == ("reproduced", cells[0]["source"][0])
     assert found["trials"][0].script == f"{TF}\ny = tf.pad(1, -1)\n"
+
+
+def test_a_report_with_no_release_and_no_date_is_looked_for_on_earlier_releases(triage):
+    def behave(trial):
+        return ERROR if trial.install.place.tensorflow.startswith(("2.17", "2.18")) else ok()
+
+    found = triage(REPORT.removeprefix(ON), behave=behave)
+    assert found["verdict"] == "fixed" and "names no release" in found["comment"]
+    still = triage(REPORT.removeprefix(ON), behave=lambda _: ERROR)
+    assert {trial.install.place.as_of for trial in still["trials"]} == {"today"}
+
+
+def test_the_error_that_a_report_asks_for_is_not_the_reported_one(triage):
+    clear = "axis 5 is out of bounds for an array of rank 2"
+    report = f"{ON}{CALL}It raises `IndexError: tuple index out of range`. NumPy says `{clear}`.\n"
+    report += "### Expected\n" + fenced(f"ValueError: {clear}", "")
+    cryptic, wished = raised("IndexError", "tuple index out of range"), raised("ValueError", clear)
+    assert triage(report, cryptic, wished)["verdict"] == "fixed"
+    assert triage(report.removeprefix(ON), wished)["verdict"] == "needs-information"
+
+
+def test_an_assertion_about_the_set_up_is_not_the_reported_failure(triage):
+    code = 'assert os.getenv("LEVEL") == "10"'
+    report = f"{ON}It warns.\n" + fenced(f"{TF}import os\n{code}\ntf.exp(1.0)")
+    assert triage(report, raised("AssertionError", code=code))["verdict"] == "needs-information"
+
+
+def test_an_invalid_argument_that_is_now_refused_by_name_is_fixed(triage):
+    report = f"# Invalid shape for a large output_padding\n{SHAPED}"
+    refused = raised("ValueError", "`output_padding` must be less than `strides`")
+    assert triage(report, ok("(2, 6)\n(9,)"), refused)["verdict"] == "fixed"
+    assert triage(report, ok("(2, 6)\n(9,)"), OTHER)["verdict"] == "needs-information"
+
+
+def test_the_word_python_inside_a_fence_is_no_code(triage):
+    found = triage(REPORT.replace("```python\n", "```shell\npython\n"), ERROR)
+    assert found["verdict"] == "reproduced" and "python" not in found["trials"][0].script

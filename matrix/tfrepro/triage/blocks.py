@@ -111,6 +111,7 @@ class _Reader:
         self._offered = self._works = False
 
     def read(self, stretch: str, fenced: bool) -> None:
+        stretch = re.sub(r"(?i)\A\s*python3?[ \t]*\n", "", stretch)  # a fence's word, a line late
         whole = fenced and not _OUTPUT.search(stretch) and not _VARIABLE.match(stretch)
         first, _, rest = stretch.partition("\n")  # a form strips the indent of only the first line
         ways = dict.fromkeys([stretch, f"{first}\n{textwrap.dedent(rest)}"])

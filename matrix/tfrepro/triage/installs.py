@@ -16,6 +16,7 @@ from tfrepro.util.errors import TfreproError
 _FIRST_WITH_KERAS_3 = "2.16.1"
 _MOST_OTHERS = 2
 _USUAL_LAG = timedelta(days=180)  # hosted notebooks are some releases behind
+_MONTHS_BACK = (9, 18, 26, 36)  # where to look for a report that has no release and no date
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Installs:
     """Why `reported` may not be what the reporter has."""
     others: list[TrialInstall]
     """Those that the report says work, or asks about."""
-    second_guess: TrialInstall | None
-    """What else the reporter may have."""
+    further_guesses: list[TrialInstall]
+    """What else the reporter may have, the likeliest first."""
     is_near: bool
     """Whether the report gives its release at least to the minor."""
 
@@ -81,7 +82,13 @@ def choose(matrix: Matrix, reading: Reading, latest: Place, given: str | None) -
     places = [Place(v, latest.device).with_keras(k) for v in tensorflows for k in kerases or [""]]
     if named and len(tensorflows) > 1:  # TensorFlow is the likelier to matter, so vary it alone
         places = places[:: len(kerases) or 1]
-    reported, second, *_ = [*(TrialInstall(p, setup.packages) for p in places), None, None]
+    reported = TrialInstall(places[0], setup.packages) if places else None
+    further = places[1:2]
+    if not (named or places):
+        dates = (max(releases.values()) - timedelta(days=30 * n) for n in _MONTHS_BACK)
+        earlier = (v for then in dates for v in _releases("", releases, "", then)[0][:1])
+        further = [Place(version, latest.device) for version in dict.fromkeys(earlier)]
+    guesses = [TrialInstall(place, setup.packages) for place in further]
     unpinned = without_versions(setup.packages)
     worked = [matrix.minors.get(version, [version])[-1] for version in setup.worked]
     others = [TrialInstall(Place(v, latest.device), unpinned) for v in worked if v in releases]
@@ -94,7 +101,7 @@ def choose(matrix: Matrix, reading: Reading, latest: Place, given: str | None) -
     listed = {minor_of(version) for version in (releases if named else matrix.keras)}
     is_near = bool(named or setup.keras) and minor_of(named or setup.keras) in listed
     return Installs(
-        TrialInstall(latest, unpinned), reported, guess or keras_guess, others, second, is_near
+        TrialInstall(latest, unpinned), reported, guess or keras_guess, others, guesses, is_near
     )
 
 

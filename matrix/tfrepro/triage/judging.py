@@ -34,6 +34,7 @@ _NO_FILE = re.compile(r"(?i)no such file|file not found|no file or directory|una
 _VARIES = re.compile(r"(?i)random|shuffle|\.fit\(|Dense|Conv\dD|Embedding|LSTM|GRU|\btime")
 _NOT_A_NUMBER = re.compile(r"(?i)\b(?:shapes?|rank|dtypes?|nans?|inf|none|true|false)\b")
 _UNSAFE = re.compile(r"(?i)crash|overflow|\bfpe\b|null ?p|out.of.bounds|corrupt|use.after")
+_OF_THE_SET_UP = re.compile(r"environ|getenv|(?i:version)|\bsys\.|_devices\(|gpu|\.exists\(")
 _CLEAR_ERRORS = ("ValueError", "TypeError", "InvalidArgumentError")
 _WORDS_IN_A_ROW = 6
 _ILLEGAL_INSTRUCTION = 4  # a processor without AVX cannot import TensorFlow
@@ -71,7 +72,7 @@ class Judge:
         self._title, self._essential = reading.title, reading.setup.essential
         self.has_a_paste = bool(outputs.Printed(script, []).comparable(self.complaint.outputs[:1]))
         self._is_whole = not reading.doubts(script)
-        self._said = f" {' '.join(words(reading.complaint.text))} "
+        self._said = _spaced(reading.complaint.text)
 
     def look(self, run: Observation) -> Sight:
         """Compare a run with the report."""
@@ -81,6 +82,8 @@ class Judge:
             return Sight(run, "unclear" if is_a_gap else "not-run", why=_reason(result))
         if result.outcome == "timeout" and said.hangs:
             return Sight(run, "seen", "hang")
+        if result.outcome == "exception" and self._is_the_wished_error(result):
+            return Sight(run, "absent")
         if result.outcome == "exception" and self._is_quoted(result):
             if said.dies:  # it may be what the reporter gets elsewhere, and would like to get
                 return Sight(run, "unclear", why="the report gives a crash, and also this error")
@@ -106,11 +109,19 @@ class Judge:
         same_type = said.error is not None and said.error.type == result.type
         return same_type and self._error_is_in(result.message)
 
-    def _shares_words(self, text: str, count: int) -> bool:
-        """Whether the report has so many words in a row of the text."""
-        start = words(text)[:60]
+    def _is_the_wished_error(self, result: Result) -> bool:
+        """Whether the report quotes one error, asks for another, and this is the other."""
+        said = self.complaint
+        if not said.error or said.error.type in ("", result.type) or said.dies:
+            return False
+        wished = [text for text in said.expected if f"{result.type}: " in text]
+        return self._shares_words(logs.core(result.message), _WORDS_IN_A_ROW, " ".join(wished))
+
+    def _shares_words(self, text: str, count: int, other: str | None = None) -> bool:
+        """Whether the report, or `other`, has so many words in a row of the text."""
+        start, said = words(text)[:60], self._said if other is None else _spaced(other)
         rows = (" ".join(start[at : at + count]) for at in range(len(start) - count + 1))
-        return any(f" {row} " in self._said for row in rows)
+        return any(f" {row} " in said for row in rows)
 
     def _error_is_in(self, text: str) -> bool:
         """Whether the text has the report's error, of which a reporter may quote only a part."""
@@ -129,6 +140,8 @@ class Judge:
             return Sight(run, "seen", "assertion" if own_check(result) else "unquoted error")
         if obstacle := _obstacle(run):
             return obstacle
+        if _OF_THE_SET_UP.search(own_check(result)):
+            return Sight(run, "unclear", why=f"the script asks for a set-up: `{own_check(result)}`")
         if own_check(result) and not has_words and not said.dies:
             return Sight(run, "seen", "assertion")
         at_the_end = (position(result) or [0])[0] >= outline(self.script).last_statement > 0
@@ -257,7 +270,8 @@ class Judge:
         if new.outcome == "exception" and seen.kind not in ("crash", "hang") and not _obstacle(run):
             is_new = not both_raise or after[:1] < before[:1]
             is_clearer = after[:1] == before[:1] and new.type != old.type
-            if (is_new or is_clearer) and self._is_wished(f"{new.type}"):
+            is_wished = self._is_wished(f"{new.type}") or self._refuses_the_invalid(new)
+            if (is_new or is_clearer) and (is_wished or self._is_the_wished_error(new)):
                 return gone
         if not is_printed and (is_alike or (sight.is_quoted and sight.kind == seen.kind)):
             return same
@@ -281,6 +295,12 @@ class Judge:
         types = re.findall(r"\w+Error\b", error)
         wished = " ".join([*_CLEAR_ERRORS, *self.complaint.expected])
         return self.complaint.should_raise and all(name in wished for name in types[:1])
+
+    def _refuses_the_invalid(self, result: Result) -> bool:
+        """Whether the title calls something invalid, and a clear error names its argument."""
+        arguments = re.findall(r"\b[a-z]+_[a-z_]+\b(?![.(])", self._title)
+        is_named = any(re.search(f"['`]{name}['`]", result.message) for name in arguments)
+        return is_named and result.type == "ValueError" and "invalid" in self._title.lower()
 
     def _compare_outputs(self, seen: Sight, run: Observation) -> Sight:
         said, (_, old), (shown, new) = self.complaint, self._output(seen.run), self._output(run)
@@ -334,6 +354,10 @@ def _obstacle(run: Observation) -> Sight | None:
             run, "unclear", why=f"the script lacks a name or a module: {_quoted(run.result)}"
         )
     return None
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(text))} "
 
 
 def _quoted(result: Result) -> str:

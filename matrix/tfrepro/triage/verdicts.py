@@ -129,7 +129,7 @@ class Examination:
 
     def _first_ruling(self) -> Ruling:
         """From one run on each install."""
-        self._use_the_second_guess()
+        self._use_a_further_guess()
         self._use_the_reporters_python()
         installs = self.installs
         reported = self._look(installs.reported) if installs.reported else None
@@ -170,8 +170,8 @@ class Examination:
             return _undecided(found, sight, [*reasons, *doubts, *filter(None, [found.guess])])
         if any(set(outline(code).calls) - {"print"} for code in self.reading.fragments):
             doubts.append("some of the report's code is in no script: give one that is whole")
-        second = self.installs.second_guess
-        if not self.installs.is_near or (second and self._look(second).state != "absent"):
+        further = (self._look(guess).state for guess in self.installs.further_guesses)
+        if not self.installs.is_near or any(state != "absent" for state in further):
             doubts += filter(None, [found.guess])
         if found.newest and found.newest.state not in ("absent", "not-run", "not-applicable"):
             doubts.append(found.newest.why)
@@ -179,15 +179,20 @@ class Examination:
             return replace(found, verdict="needs-information", missing=doubts)
         return replace(found, verdict="not-reproduced")
 
-    def _use_the_second_guess(self) -> None:
-        """Another release is tried only if neither the first guess nor the newest shows it."""
-        first, second = self.installs.reported, self.installs.second_guess
-        if not first or not second or self.reading.gaps(self.script):
+    def _use_a_further_guess(self) -> None:
+        """Other releases are tried only if neither the first guess nor the newest shows it."""
+        installs = self.installs
+        if not installs.further_guesses or self.reading.gaps(self.script):
             return
-        if {self._look(i).state for i in (first, self.installs.newest)} & {"seen", "not-run"}:
+        sights = [self._look(one) for one in (installs.reported, installs.newest) if one]
+        if not installs.reported and sights[0].kind == "unquoted error":
+            sights.clear()  # which decides nothing there
+        if {sight.state for sight in sights} & {"seen", "not-run"}:
             return
-        if self._look(second).kind not in (None, "unquoted error"):
-            self.installs = replace(self.installs, reported=second, second_guess=None)
+        for guess in installs.further_guesses:
+            if self._look(guess).kind not in (None, "unquoted error"):
+                self.installs = replace(installs, reported=guess, further_guesses=[])
+                return
 
     def _use_the_reporters_python(self) -> None:
         """Another Python is a whole new environment, so it is tried only if it may matter."""
