@@ -31,8 +31,8 @@ class Companion:
     """The releases of TensorFlow beside which it is measured."""
     compiled: bool = False
     """Its ops are linked to the `tensorflow` build, some of whose symbols tensorflow-cpu lacks."""
-    oldest: Mapping[str, str] = field(default_factory=dict)
-    """For a Python, the first version that installs on it without a compiler."""
+    installable: Mapping[str, str] = field(default_factory=dict)
+    """For a Python, the versions whose own requirements have wheels for it."""
 
     @cached_property
     def source(self) -> str:

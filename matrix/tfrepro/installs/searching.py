@@ -139,12 +139,12 @@ class PairSearch:
     def _candidates(self, tensorflow: str, package: str) -> tuple[list[str], str]:
         """The last patch of each minor that has a wheel there, and the release's own."""
         lock = self._suite.locks.get(Place(tensorflow))
-        oldest = version_key(self.companions.listed[package].oldest.get(lock.python, "0"))
+        installable = self.companions.listed[package].installable.get(lock.python, "")
         releases = [
             release
             for release in self._facts.wheels[package].values()
             if not release.yanked and release.installs_on(lock.python, LOCKED_PLATFORM)
-            if version_key(release.version) >= oldest
+            if in_releases(installable, release.version)
         ]
         if not releases:
             return [], ""
