@@ -53,3 +53,17 @@ def test_a_failed_build_leaves_nothing():
     with pytest.raises(OSError), cache.entry("envs", "a", size=1, install=install, finish=fail):
         pass
     assert names() == []
+
+
+def test_a_full_cache_is_not_measured_again_for_every_small_install(tmp_path, monkeypatch):
+    def small(folder):
+        (folder / "bin").mkdir(parents=True)
+        (folder / "bin/python").write_bytes(b"x" * (MB // 50))
+
+    measured, usage = [], cache.usage
+    monkeypatch.setattr(cache, "usage", lambda: measured.append(1) or usage())
+    for number in range(200):
+        with cache.entry("envs", str(number), size=MB, install=small):
+            pass
+    assert usage() < 3.5 * MB and "0" not in names()
+    assert len(measured) < 80

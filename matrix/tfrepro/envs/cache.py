@@ -77,8 +77,10 @@ def entry(
                     with guard("install"):
                         _remove(folder)
                         folder.parent.mkdir(parents=True, exist_ok=True)
-                        make_room(size)
+                        used = make_room(size)
                         install(folder)
+                        # Bytecode and downloads may double it. Many overlays are far smaller.
+                        _ledger().write_text(str(used + min(size, 2 * disk_usage(folder))))
                     finish(folder)
                 except BaseException:
                     _remove(folder)
@@ -157,14 +159,20 @@ def disk_usage(*folders: Path) -> int:
     return sum(sizes.values())
 
 
-def make_room(needed: int) -> None:
-    """Evict until `needed` more bytes fit the budget and the disk. Hold the install guard."""
+def _ledger() -> Path:
+    """An upper bound of `usage`, which walks every file and so waits until that is the budget."""
+    return settings.cache_folder() / "guards/usage"
+
+
+def make_room(needed: int) -> int:
+    """Evict until `needed` more bytes fit the budget and the disk. Hold the install guard.
+
+    Returns at least what is then used.
+    """
     root = settings.cache_folder()
     budget = settings.cache_budget()
-    # Measuring walks every file, so it waits until an upper bound reaches the budget.
-    ledger = root / "guards/usage"
     try:
-        used = int(ledger.read_text())
+        used = int(_ledger().read_text())
     except (OSError, ValueError):
         used = budget + 1
 
@@ -174,7 +182,7 @@ def make_room(needed: int) -> None:
     if excess() > 0:
         used = usage()
     while excess() > 0:
-        goal, evicted = excess(), False
+        goal, evicted = excess() + budget // 10, False  # or the next install would be back here
         for folder in entries():
             size = disk_usage(folder)
             if evict(folder):
@@ -187,7 +195,8 @@ def make_room(needed: int) -> None:
         used = usage()
         if not evicted:
             break
-    ledger.write_text(str(used + needed))
+    _ledger().write_text(str(used + needed))
+    return used
 
 
 def trim() -> None:
