@@ -274,3 +274,30 @@ def test_an_invalid_argument_that_is_now_refused_by_name_is_fixed(triage):
 def test_the_word_python_inside_a_fence_is_no_code(triage):
     found = triage(REPORT.replace("```python\n", "```shell\npython\n"), ERROR)
     assert found["verdict"] == "reproduced" and "python" not in found["trials"][0].script
+
+
+def test_the_notice_that_follows_any_failed_op_is_no_crash(triage):
+    notice = "I rendezvous.cc:405] Local rendezvous is aborting with status: INVALID_ARGUMENT"
+    assert triage(f"{REPORT}It logs\n`{notice}\n", ERROR, ok())["verdict"] == "fixed"
+
+
+def test_a_later_error_is_not_what_a_crash_has_become(triage):
+    later = raised("FileNotFoundError", "No such file or directory: 'D:/out'", line=9)
+    found = triage(CRASH, Result(outcome="signal", signal=6), later)
+    assert "that line passes" in found["comment"] and "clear error" not in found["comment"]
+    earlier = raised("ValueError", "no such option here", line=1)
+    found = triage(CRASH, Result(outcome="signal", signal=6), earlier)
+    assert found["verdict"] == "needs-information"
+
+
+def test_an_infinity_that_became_a_number_is_fixed(triage):
+    code = fenced(f'{TF}print("actual:", tf.exp(1.0))\nprint("expected:", 3.83)')
+    report = f"# exp returns Inf\n{ON}{code}Output:\n" + fenced("actual: inf\nexpected: 3.83", "")
+    before = ok("actual: inf\nexpected: 3.83")
+    assert triage(report, before, ok("actual: 3.74\nexpected: 3.83"))["verdict"] == "fixed"
+    assert triage(report, before, ok("actual: nan\nexpected: 3.83"))["verdict"] != "fixed"
+
+
+def test_a_title_that_names_a_gpu_is_not_run_whatever_else_the_report_speaks_of(triage):
+    report = f"# Wrong on a GPU\n{ON}{CALL}It is malformed, and calling fit() is odd too."
+    assert triage(report, ok())["verdict"] == "not-run"

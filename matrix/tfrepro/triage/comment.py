@@ -250,8 +250,14 @@ def _raised(sight: Sight | None) -> bool:
 
 
 def _stops_later(ruling: Ruling) -> bool:
-    raised = [s.run.result for s in (ruling.reported, ruling.newest) if s and _raised(s)]
-    return len(raised) == 2 and position(raised[1]) > position(raised[0])
+    if not (ruling.reported and ruling.newest and _raised(ruling.newest)):
+        return False
+    old, new = ruling.reported.run.result, ruling.newest.run.result
+    if old.outcome == "exception":
+        return position(new) > position(old)
+    # Both runs would have met a missing file, had it come first.
+    is_later = position(new)[:1] > position(old)[:1] > [] or new.type == "FileNotFoundError"
+    return old.outcome == "signal" and is_later
 
 
 def _fatal_line(run: Observation) -> str:

@@ -59,8 +59,9 @@ _DOES_NOT_FAIL = re.compile(
     r"|\b(?:relative|absolute|rounding|point|numerical|precision|squared) errors?"
 )
 _DIES = re.compile(
-    r"(?i)\bseg(?:mentation )?fault|\babort(?:s|ed|ing)?\b|core dump|check[ -]fail|floating point "
-    r"exception|\bkills? the|\b(?:kernel|process|interpreter|session|op) (?:di|crash)e"
+    r"(?i)\bseg(?:mentation )?fault|(?<!rendezvous is )\babort(?:s|ed|ing)?\b|core dump"
+    r"|check[ -]fail|floating point exception"
+    r"|\bkills? the|\b(?:kernel|process|interpreter|session|op) (?:di|crash)e"
     r"|\bsig(?:abrt|segv|fpe)|coredump|(?:terminat|crash)es (?:\w+ ){0,2}(?:process|interpreter)"
 )
 _WRONG_VALUE = re.compile(

@@ -287,7 +287,8 @@ class Judge:
         if new.outcome != "exception" or own_check(new):
             return differs
         if seen.kind in ("crash", "hang"):  # the same call now raises, or is passed
-            return gone if after[:1] >= before[:1] else differs
+            at_the_latest = before[:1] or [outline(self.script).last_statement]
+            return gone if after[:1] >= at_the_latest else differs
         return gone if before and after > before and after[: len(before)] != before else differs
 
     def _is_wished(self, error: str) -> bool:
@@ -321,6 +322,10 @@ class Judge:
         if not shown.is_whole or (old.with_values and not new.with_values):
             return unclear
         is_now_right = any(new.holding(v) and not old.holding(v) for v in said.right_values)
+        # A NaN or an infinity that the title complains of needs no exact number in its place.
+        named = re.findall(r"(?i)\b(?:returns?|gives?|produces?) (nan|inf)s?\b", self._title)
+        was_there = any(old.holding(value.lower(), references=False) for value in named)
+        is_now_right |= was_there and not any(map(new.holding, ("nan", "inf", "-inf")))
         disagree = [line for line in new.disagreements() if "None" not in line]
         if is_now_right or (old.disagreements() and not new.disagreements()):
             return gone if seen.kind != "caught error" and not fewer_results else unclear
@@ -330,7 +335,8 @@ class Judge:
             is_sure = is_quoted and len(old.errors) <= len(new.errors)
             is_chance = _VARIES.search(self.script) and new.equals(old, numbers=False)
             return same if is_sure or is_chance else unclear
-        return unclear if disagree and said.is_about_a_value else gone
+        is_compared = said.is_about_a_value or new.disagreements(unlabelled=False)
+        return unclear if disagree and is_compared else gone
 
     def is_rounding(self, sight: Sight) -> bool:
         if sight.kind in ("output", "value", "alarm"):

@@ -161,7 +161,8 @@ class Examination:
         if sight.state == "not-run":
             return _undecided(found, sight, [sight.why])
         setup, doubts = self.reading.setup, self.reading.doubts(self.script)
-        needs = setup.machine if sight.state == "absent" else () if doubts else setup.essential
+        essential = () if self.reading.gaps(self.script) else setup.essential
+        needs = setup.machine if sight.state == "absent" else essential
         if machine := lacking(needs, sight.run):
             return _not_run(found, machine)
         if sight.state != "absent":
