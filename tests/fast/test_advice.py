@@ -140,6 +140,10 @@ def test_still_failing_has_bugs_only_and_means_with_the_newest_keras():
     page = upstream.still_failing([facts(*STORY)], "2.17.0")
     assert "TensorFlow 2.17.0 with Keras 3.2.0" in page and "0 of the catalog's 1" in page
     assert "| Keras 3.2.0 fixed it. |" in page
+    assert "open thread" not in page
+    answerable = replace(facts(*STORY), open_threads=("https://example.org/7",))
+    page = upstream.still_failing([answerable], "2.17.0")
+    assert "example.org/7" in page.partition("with an open thread")[2]
     bug = facts(*at("2.17.0", BROKEN))
     assert "1 of the catalog's 1" in upstream.still_failing([bug], "2.17.0") and upstream.report(
         bug

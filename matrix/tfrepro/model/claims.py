@@ -195,6 +195,8 @@ class Failure(Shape):
     """The heading under which reports show it."""
     cause: Text
     issues: Many[Link] = ()
+    open_issues: Many[Link] = ()
+    """Those of `issues` that were open when they were last read."""
     same_message: Many[Link] = ()
     """Threads that show its message, and may have another cause."""
     reported_on: Many[VersionText] = ()

@@ -1,6 +1,6 @@
 """The bugs and regressions that the newest install still has, and the text for reporting each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tfrepro.model.places import version_key
 from tfrepro.report import comment
@@ -33,19 +33,24 @@ def still_failing(catalog: Sequence[Facts], release: str) -> str:
             ),
         ),
     ]
-    fixed = [
-        [_link(facts), md.text(sentence), "<br>".join(map(md.link, facts.threads))]
-        for facts in bugs
-        if facts not in failing and (sentence := upgrades.fixed_in(facts))
-    ]
-    if fixed:
+    fixed = [facts for facts in bugs if facts not in failing and upgrades.fixed_in(facts)]
+    if to_close := {facts: facts.open_threads for facts in fixed if facts.open_threads}:
         parts += [
-            "## Measured as fixed",
-            "A thread of these that is still open can be answered with `tfrepro comment`. "
-            "Whether a thread is open is not recorded.",
-            md.rows(["Failure", "Fixed", "Threads"], fixed),
+            "## Measured as fixed, with an open thread",
+            "These threads were open when they were last read. `tfrepro comment` has the answer.",
+            _fixed(to_close),
         ]
+    if others := {facts: facts.threads for facts in fixed if facts not in to_close}:
+        parts += ["## Measured as fixed", _fixed(others)]
     return "\n\n".join(parts)
+
+
+def _fixed(threads: Mapping[Facts, Sequence[str]]) -> str:
+    rows = (
+        [_link(facts), md.text(upgrades.fixed_in(facts)), "<br>".join(map(md.link, links))]
+        for facts, links in threads.items()
+    )
+    return md.rows(["Failure", "Fixed", "Threads"], rows)
 
 
 def _link(facts: Facts, anchor: str = "") -> str:

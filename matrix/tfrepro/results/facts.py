@@ -201,6 +201,7 @@ class Facts:
     lines: tuple[Line, ...]
     rows: tuple[Row, ...]
     """Every install of every line, measured or not, in the order of `lines` and oldest first."""
+    open_threads: tuple[str, ...] = ()
 
     @cached_property
     def triggers(self) -> list[str]:

@@ -49,6 +49,7 @@ class Gatherer:
             family=_prose(repro.family),
             cause=_prose(repro.cause),
             threads=tuple(map(scrub, repro.issues)),
+            open_threads=tuple(map(scrub, repro.open_issues)),
             same_message=tuple(map(scrub, repro.same_message)),
             reported_on=repro.reported_on,
             symptoms={name: self._form(repro, s, rows) for name, s in repro.symptoms.items()},
