@@ -301,3 +301,21 @@ def test_an_infinity_that_became_a_number_is_fixed(triage):
 def test_a_title_that_names_a_gpu_is_not_run_whatever_else_the_report_speaks_of(triage):
     report = f"# Wrong on a GPU\n{ON}{CALL}It is malformed, and calling fit() is odd too."
     assert triage(report, ok())["verdict"] == "not-run"
+
+
+def test_a_library_that_is_run_from_its_source_is_not_the_reporters_code(triage):
+    frame = f'  File "/work/keras/a.py", line 9, in f\n    raise TypeError("{WORDS}")\n'
+    log = f"Traceback (most recent call last):\n{frame}TypeError: {WORDS}"
+    assert triage(ON + CALL + fenced(log, ""), ok())["verdict"] == "not-reproduced"
+
+
+def test_the_backend_in_a_tracebacks_path_is_the_one_that_is_run(triage):
+    log = "site-packages/keras/src/backend/jax/numpy.py:306:0: note: see current operation"
+    found = triage(fenced("import keras\nkeras.ops.eye(4)") + fenced(log, ""), ok())
+    assert ("KERAS_BACKEND", "jax") in found["trials"][0].env
+
+
+def test_the_value_after_instead_of_is_the_reported_one(triage):
+    code = fenced(f"{TF}print(tf.exp(1.0))")
+    report = f"{ON}{code}It should be `tf.Tensor(0.75, shape=())` instead of `tf.Tensor(0.6164)`"
+    assert triage(report, ok("tf.Tensor(0.6164)"))["verdict"] == "reproduced"

@@ -273,7 +273,8 @@ def _continues(script: _Script, piece: _Piece, defined_somewhere: Collection[str
 def gaps(source: str, failing_call: str, packages: Collection[str]) -> Iterator[str]:
     """What keeps a reporter's script from showing what the report says."""
     known = outline(source)
-    in_traceback = re.findall(r"\b(\w+)\(", failing_call)
+    is_a_call = not failing_call.startswith("raise ")  # which is a library's, run from its source
+    in_traceback = re.findall(r"\b(\w+)\(", failing_call) if is_a_call else []
     if in_traceback and not set(known.calls).intersection(in_traceback):
         calls = ", ".join(f"{name}()" for name in in_traceback)
         yield f"never makes the call that fails in the traceback, {calls}: {failing_call}"

@@ -197,7 +197,8 @@ def read(said: Sequence[Clause], script: str, title: str) -> Complaint:
     in_sentences = (
         quote
         for c in happens
-        if not c.pasted and (c.stance == "happens" or _PRINTS.search(c.words))
+        if not c.pasted
+        if c.stance == "happens" or _PRINTS.search(c.words) or _CONTRAST.match(c.text)
         for quote in c.quotes
     )
     says_it_fails = bool(_FAILS.search(words) or _DIES.search(words))

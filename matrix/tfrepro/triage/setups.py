@@ -80,6 +80,7 @@ def read(
     story = "\n".join(c.words for c in failing if c.stance != "aside")
     env = dict(_variables(failing))
     backends = _backends(_failing(list(sentences(title, "neutral")))) or _backends(failing)
+    backends = backends or re.findall(r"keras/src/backend/(jax|torch|openvino)/", text)[:1]
     is_keras_3 = "keras" in outline(script).imports
     can_choose = is_keras_3 and "KERAS_BACKEND" not in script
     if can_choose and backends and set(backends) <= _BACKEND_PACKAGES.keys():
