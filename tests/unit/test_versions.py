@@ -146,3 +146,9 @@ def test_wheels_are_read_from_the_index_with_what_each_python_declares(index, fo
         "2.4.0rc1"
         not in json.loads((folder.root / wheels.FILE).read_text())["packages"]["tensorflow"]
     )
+
+
+def test_an_offer_holds_what_pip_would_take_too_new():
+    package, *held = FACTS.fit(Target("2.16.2"), "tensorflow-datasets").requirements
+    pair = FACTS.companions.pair("2.16.2", *package.split("=="))
+    assert f"tensorflow-metadata=={pair.installed['tensorflow-metadata']}" in held

@@ -137,8 +137,11 @@ class Companions:
 
     def lacking(self, package: str, result: Result) -> Iterable[str]:
         """The undeclared requirements that a failure of this package asks for."""
-        words = set(re.findall(r"[\w-]+", result.message))
-        named = (need for word, need in self.undeclared.items() if word in words)
+        named = (
+            need
+            for words, need in self.undeclared.items()
+            if re.search(rf"(?<![\w-]){re.escape(words)}(?![\w-])", result.message)
+        )
         return dict.fromkeys(need for need in named if need != package)
 
 

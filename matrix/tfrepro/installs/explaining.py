@@ -108,7 +108,9 @@ def exported(suite: Suite) -> list[dict[str, Any]]:
         same.setdefault((symptom.pair.package, symptom.pattern), []).append(symptom.pair)
     for (package, pattern), pairs in same.items():
         module = facts.companions.listed[package].module.rpartition(".")[2]
-        if _ANY_PROGRAM.search(pattern) and module not in pattern:
+        is_add_on = all(package not in facts.release_day(pair.tensorflow) for pair in pairs)
+        is_common = is_add_on or _ANY_PROGRAM.search(pattern) or "numpy" in pattern.lower()
+        if is_common and not re.search(module.replace("_", "."), pattern, re.IGNORECASE):
             pattern = f"{module}.{{0,2000}}{pattern}"  # the message alone could be any program's
         rule = {"name": package, "pattern": pattern, "also": [module]}
         measured.append(rule | asdict(_seen_on(facts, pairs, None, "")))

@@ -17,6 +17,8 @@ from tfrepro.results.suite import Suite
 from tfrepro.util import decoding
 
 _GRACE = timedelta(days=7)  # a companion's matching version follows a release by a few days
+# pip would take the newest of these, which needs another TensorFlow or protobuf than the pair had.
+_HELD = ("tf-keras", "tensorflow-metadata")
 
 
 @dataclass(frozen=True)
@@ -199,7 +201,6 @@ class Facts:
 
 
 def _requirements(pair: Pair) -> tuple[str, ...]:
-    """Left to itself, pip would take the newest tf-keras, and the newest TensorFlow with it."""
-    legacy = pair.installed.get("tf-keras")
-    pinned = [f"{pair.package}=={pair.version}", *([f"tf-keras=={legacy}"] if legacy else [])]
-    return tuple(dict.fromkeys([*pinned, *(need for need in pair.needs if need != "tf-keras")]))
+    held = (f"{name}=={pair.installed[name]}" for name in _HELD if name in pair.installed)
+    others = (need for need in pair.needs if not need.startswith(_HELD))
+    return tuple(dict.fromkeys([f"{pair.package}=={pair.version}", *held, *others]))
