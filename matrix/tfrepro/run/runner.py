@@ -114,7 +114,8 @@ class Runner:
                 self._run_all(rank, sandbox, jobs)
         except (CannotRun, OSError) as error:
             result = _not_run(error)
-            reporter.note(f"{place} was not run: {result.message.splitlines()[0]}")
+            cause = result.message.replace(":\n", ": ", 1).splitlines()[0]
+            reporter.note(f"{place} was not run: {cause}")
             for job in jobs:
                 self._record(job, [self._observation(job, result)])
 

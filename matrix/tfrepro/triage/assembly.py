@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from pyflakes import checker, messages
 
-from tfrepro.catalog import notebooks
+from tfrepro.catalog import jupyter_helpers, notebooks
 from tfrepro.triage.blocks import Block, parse
 
 _KERAS = "from tensorflow.keras"
@@ -39,7 +39,7 @@ _CONVENTIONS = {
     **{n: f"{where} import {n}" for where, names in _USUAL_NAMES.items() for n in names.split()},
 }
 _DOWNLOADS = re.compile(
-    r"(?:s3|gs|https?)://|weights=.imagenet|\bload_data\(|\bget_file\(|tfds\.load"
+    r"(?:s3|gs|https?)://|weights=.imagenet.|\b(?:load_data|get_file|tfds\.load)(?=\()"
 )
 _IN_EVERY_ENVIRONMENT = {
     *("tensorflow", "keras", "numpy", "h5py", "absl", "ml_dtypes", "packaging"),
@@ -83,7 +83,6 @@ class Outline:
     last_statement: int
     """The line on which its last statement that does more than print begins."""
     ends_in_a_value: bool
-    """Whether its last statement has no effect but to be echoed, as `x.shape` has."""
 
     @property
     def uses_tensorflow(self) -> bool:
@@ -123,9 +122,14 @@ def outline(source: str) -> Outline:
         only_defines=all(isinstance(node, _DEFINITIONS) for node in tree.body),
         is_excerpt=returns or "self" in needs,
         last_statement=active[-1].lineno if active else 0,
-        ends_in_a_value=isinstance(last, ast.Expr)
-        and isinstance(last.value, ast.Name | ast.Attribute | ast.Subscript | ast.Compare),
+        ends_in_a_value=is_a_value(last),
     )
+
+
+def is_a_value(node: ast.stmt | None) -> bool:
+    """Whether a statement has no effect but to be echoed, as `x.shape` has."""
+    inert = (ast.Name, ast.Attribute, ast.Subscript, ast.Compare)
+    return isinstance(node, ast.Expr) and isinstance(node.value, inert)
 
 
 def _labels(tree: ast.Module) -> set[str]:
@@ -187,6 +191,8 @@ class _Script:
     def source(self) -> str:
         """With the imports that everyone leaves out, because everyone knows them."""
         body = "\n".join(piece.block.source for piece in self.pieces)
+        for helper in jupyter_helpers.needed_by("_echo()"):  # each piece brought its own
+            body = body.replace(f"{helper}\n", "")
         body += "".join(f"\n{call}" for call in _calls_of_tests(body))
         needs = outline(body).needs
         supplied = "\n".join(line for name, line in _CONVENTIONS.items() if name in needs)
@@ -289,4 +295,4 @@ def gaps(source: str, failing_call: str, packages: Collection[str]) -> Iterator[
     if extra := sorted(m for m in others if WELL_KNOWN.get(m, m.replace("_", "-")) not in named):
         yield f"imports {', '.join(extra)}, which no `pip install` line names"
     if download := _DOWNLOADS.search(re.sub(r"(?m)(?:^|\s)#.*", "", source)):
-        yield f"downloads data ({download[0]}), but scripts have no network: make the data up"
+        yield f"downloads data (`{download[0]}`), but scripts have no network: make the data up"

@@ -36,7 +36,8 @@ _STARTS_CODE = re.compile(
 )
 _OPENS_A_BLOCK = re.compile(r"(?:def|class|for|with) .*:$")
 _CONTINUES = re.compile(r"[\s)\]}#]|$|(?:else|elif|except|finally)\b")
-_OUTPUT = re.compile(r"(?m)^(?:tf\.Tensor|array|TensorShape)\(|^Out ?\[\d+\]:")
+_OUTPUT = re.compile(r"(?m)^(?:tf\.Tensor|array|TensorShape)\(|^<(?:tf\.|KerasT)|^Out ?\[\d+\]:")
+_LOGGED = re.compile(r"\W*(?:\d{4}-\d\d-\d\d [\d:.]+: [IWEF]|[IWEF]\d{4} [\d:.]+) ")
 _ERROR = re.compile(
     r"Traceback \(most recent|File \".*\", line \d|[\w.]*(?:Error|Exception|Warning)(?::| +Trace)"
     r"|WARNING:|\S+:\d+: \w*Warning:"
@@ -133,14 +134,15 @@ class _Reader:
                 self.post.lines.append(Line(line, True))
                 at += 1
             elif _STARTS_CODE.match(line) and (end := _end_of_code(lines, at)) > at:
-                self._add([textwrap.dedent("\n".join(lines[at:end]))])
+                is_answered = any(map(_OUTPUT.match, lines[end : end + 1]))  # as a cell is
+                self._add([textwrap.dedent("\n".join(lines[at:end]))], echo=is_answered)
                 at = end
             else:
                 if _is_broken_code(line):
                     self.post.notes.append(
                         f"left out `{line[:80]}`, which does not begin valid Python"
                     )
-                pasted = fenced or bool(_OUTPUT.match(line))
+                pasted = fenced or bool(_OUTPUT.match(line) or _LOGGED.match(line))
                 self.post.lines.append(Line(lines[at], pasted))
                 self._prose(line)
                 at += 1

@@ -14,6 +14,7 @@ from tfrepro.model.observations import Observation
 from tfrepro.model.verdicts import describe
 from tfrepro.report import markdown as md
 from tfrepro.report.comment import remedies
+from tfrepro.triage import datasets
 from tfrepro.triage.assembly import outline
 from tfrepro.triage.backlog import Entry
 from tfrepro.triage.changes import Boundary
@@ -35,6 +36,7 @@ _SEEN = {
     "disagreement": "the results that the script compares differ",
     "random output": "the reported output, but for its random numbers, is printed",
     "silence": "the expected error is missing",
+    "warning": "the reported message is logged",
     "unquoted error": "the script fails",
 }
 _STATES = {
@@ -159,6 +161,8 @@ class _Words:
         ruling = self.ruling
         if ruling.reported and ruling.guess and ruling.guess not in ruling.missing:
             yield f"The first install may not be the reporter's, since {_prose(ruling.guess)}."
+        if ruling.seen and datasets.NAME in ruling.script:
+            yield "Random images stood in for those that the report downloads."
         if ruling.seen and ruling.seen.kind == "unquoted error":
             yield "The report does not quote its error in full, so it may mean another one."
         if ruling.verdict == "fixed" and _stops_later(ruling):
@@ -286,6 +290,8 @@ def _result(sight: Sight) -> str:
             return md.code(excerpt(f"{result.type}: {cause}", _LONGEST_ERROR))
     if result.outcome != "ok":
         return md.code(describe(result))
+    if sight.kind == "warning":
+        return f"Logs {md.code(excerpt(scrub(sight.lines[0]), _LONGEST_ERROR))}"
     lines = [line for line in printed.lines(run) if "<version>" not in line] or printed.lines(run)
     lines = list(sight.lines) if sight.lines and len(lines) > 4 else lines
     shown = [md.code(excerpt(line, 80)) for line in lines[:4]] + ["…"] * (len(lines) > 4)

@@ -91,7 +91,7 @@ _STATED = re.compile(
 OUTPUT_NOTE = re.compile(
     r"(?i)\s*(?:[-=]+>|<?tf\.Tensor|[(\[]|(?:output|prints|actual|got)\b.{0,20}:)"
 )
-_COMMENT = re.compile(r"(?m)^(?:(.*?\S)[ \t]+|[ \t]*)#[ ]?(.*)")
+_COMMENT = re.compile(r"(?m)^(?:(.*?\S)(?:[ \t]+|(?<=\)))|[ \t]*)#[ ]?(.*)")
 
 
 @dataclass(frozen=True)

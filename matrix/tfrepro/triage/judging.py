@@ -22,7 +22,7 @@ State = Literal["seen", "absent", "unclear", "not-run", "not-applicable"]
 PrintedKind = Literal[
     "output", "caught error", "alarm", "value", "disagreement", "random output", "silence"
 ]
-Kind = Literal["error", "crash", "hang", "assertion", "unquoted error"] | PrintedKind
+Kind = Literal["error", "crash", "hang", "assertion", "warning", "unquoted error"] | PrintedKind
 
 # These show that the script is incomplete, unless the report quotes them.
 _SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError")
@@ -35,8 +35,12 @@ _VARIES = re.compile(r"(?i)random|shuffle|\.fit\(|Dense|Conv\dD|Embedding|LSTM|G
 _NOT_A_NUMBER = re.compile(r"(?i)\b(?:shapes?|rank|dtypes?|nans?|inf|none|true|false)\b")
 _UNSAFE = re.compile(r"(?i)crash|overflow|\bfpe\b|null ?p|out.of.bounds|corrupt|use.after")
 _OF_THE_SET_UP = re.compile(r"environ|getenv|(?i:version)|\bsys\.|_devices\(|gpu|\.exists\(")
+_LOGGED = re.compile(
+    r"(?m)(?:\w*Warning: |^WARNING:|\b[IWE](?:\d{4} [^\]\n]{0,80})? \S+:\d+\] )(.+)"
+)
 _CLEAR_ERRORS = ("ValueError", "TypeError", "InvalidArgumentError")
 _WORDS_IN_A_ROW = 6
+ANOTHER_OUTPUT = "what the script prints is not what the report shows"
 _ILLEGAL_INSTRUCTION = 4  # a processor without AVX cannot import TensorFlow
 
 
@@ -63,7 +67,7 @@ class Sight:
     @property
     def is_quoted(self) -> bool:
         """Whether it would be known for the reported behaviour on any install."""
-        return self.kind in ("error", "crash", "hang", "output", "caught error")
+        return self.kind in ("error", "crash", "hang", "warning", "output", "caught error")
 
 
 class Judge:
@@ -173,6 +177,10 @@ class Judge:
         said, (shown, signs) = self.complaint, self._output(run)
         lines = printed.lines(run, self.script)
         quoted = shown.agreement(said.outputs, said.expected).lines
+        if said.wrong_values and not (
+            self.has_a_paste or any(map(signs.holding, said.wrong_values))
+        ):
+            quoted = ()  # they are the right values, which a report gives too
         found: dict[PrintedKind, Sequence[str]] = {}
         # What a script prints before it fails is not what its reporter complains of.
         if not (said.is_about_an_error and (said.error or said.dies)) or (
@@ -215,12 +223,19 @@ class Judge:
         found = self._signs(run).items()
         return next((Sight(run, "seen", kind, lines=lines) for kind, lines in found if lines), None)
 
+    def _warnings(self, run: Observation, count: int) -> list[str]:
+        """Those that the title quotes. Any report's log has others, which it is not about."""
+        logged = dict.fromkeys(_LOGGED.findall(run.result.log))
+        return [line for line in logged if self._shares_words(line, count, self._title)]
+
     def _ended(self, run: Observation) -> Sight:
         """A run that raised nothing, so that only what it printed can show the behaviour."""
         if sight := self._by_its_output(run):
             return sight
         if run.result.outcome != "ok":
             return self._otherwise(run)
+        if not self.complaint.dies and (logged := self._warnings(run, _WORDS_IN_A_ROW - 1)):
+            return Sight(run, "seen", "warning", lines=logged[:1])
         said, script, (shown, signs) = self.complaint, outline(self.script), self._output(run)
         agreement = shown.agreement(said.outputs, said.expected)
         quotes_output = shown.comparable(said.outputs)
@@ -253,7 +268,7 @@ class Judge:
         elif said.is_about_an_error:
             why = "the script raises nothing, and the report quotes no error: add its traceback"
         elif quotes_output or said.wrong_values:
-            why = "what the script prints is not what the report shows"
+            why = ANOTHER_OUTPUT
         return Sight(run, "unclear", why=why)
 
     def compare(self, seen: Sight, run: Observation) -> Sight:
@@ -282,6 +297,8 @@ class Judge:
             return self._compare_outputs(seen, run) if goes_on else differs
         if seen.kind == "crash" and new.outcome == "signal":
             return same
+        if seen.kind == "warning" and self._warnings(run, 3):
+            return Sight(run, "unclear", why="the script now logs a message in other words")
         if new.outcome == "ok":
             return gone
         if new.outcome != "exception" or own_check(new):

@@ -33,6 +33,7 @@ _FLOAT32_ROUNDING = 1e-5
 def tokens(text: str) -> Tokens:
     """Words, numbers and brackets, without what only the way of printing adds."""
     bare = _SECOND_DTYPE.sub("", _FIELD.sub("", text.lower()))
+    bare = bare.replace("nanj", "nan").replace("infj", "inf")
     found = _TOKEN.findall(_TYPED_SCALAR.sub(r"\1", bare))
     same = {"[": "(", "]": ")"}
     return tuple(same.get(token, token) for token in found if token not in _AROUND_A_VALUE)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tfrepro.catalog import notebooks
-from tfrepro.triage import assembly, blocks, complaints, setups
+from tfrepro.triage import assembly, blocks, complaints, datasets, setups
 from tfrepro.triage.assembly import outline
 from tfrepro.triage.complaints import Clause, Complaint
 from tfrepro.triage.outputs import Printed
@@ -43,6 +43,7 @@ class Reading:
         """Why the script may pass, though the report is true."""
         found = [f"this run {note}" for note in self.notes if note.startswith("left out")]
         found += [f"the script {gap}" for gap in self.gaps(script)]
+        found += ["this run made up its images"] if datasets.NAME in script else []
         for step in sorted({step.lower() for step in _STEP.findall(self.complaint.text)}):
             if step not in script.lower():
                 found.append(f"the report speaks of `{step}`, which the script does not call")
@@ -75,7 +76,7 @@ def read(report: Report) -> Reading:
     return Reading(
         report=report,
         title=scrub(one_line(title, 120)),
-        scripts=[_echoing(script, complaint) for script in scripts],
+        scripts=[datasets.made_up(_echoing(script, complaint)) for script in scripts],
         fragments=fragments,
         notes=[scrub(note) for note in notes],
         setup=setups.read(text, title, said, scripts[0] if scripts else "", usable),
@@ -112,8 +113,9 @@ def _echoing_commented(script: str) -> str:
     for node in tree.body if tree else ():
         end = node.end_lineno or 0
         beside, below = lines[end - 1].partition(" #")[2], "".join(lines[end : end + 1])
-        is_noted = below.startswith("#") and complaints.OUTPUT_NOTE.match(below[1:])
+        is_noted = below.startswith("#") and bool(complaints.OUTPUT_NOTE.match(below[1:]))
         is_silent = isinstance(node, ast.Expr) and "print(" not in lines[node.lineno - 1]
+        is_noted = is_noted or (bool(beside) and assembly.is_a_value(node))
         if is_silent and (
             is_noted or complaints.stated([Clause(beside, "happens", is_comment=True)])
         ):

@@ -39,6 +39,7 @@ _MACHINES = {
     "a TPU": re.compile(r"\bTPUs?\b"),
     "a special build of TensorFlow": re.compile(r"(?i)debug build|--config=|saniti[sz]er|\basan\b"),
 }
+_CARD = re.compile(r"(?i)\b(?:[rg]tx ?a?\d{3}|geforce|tesla [a-z]\d|[avh]100\b)")
 _PLATFORMS = {
     "Windows": re.compile(r"(?i)\bwindows(?: 1[01]| server|\s*$)|\bon windows\b", re.MULTILINE),
     "macOS": re.compile(r"(?i)\bmac ?os|\bmacbook|apple (?:silicon|m\d)"),
@@ -86,7 +87,8 @@ def read(
     if can_choose and backends and set(backends) <= _BACKEND_PACKAGES.keys():
         env.setdefault("KERAS_BACKEND", backends[0])  # if only others than TensorFlow fail
     machine = [name for name, sign in _MACHINES.items() if sign.search(story)]
-    machine += ["a GPU"] if "device:GPU:0" in text and "a GPU" not in machine else []
+    has_a_card = "device:GPU:0" in text or _CARD.search(prose)
+    machine += ["a GPU"] if has_a_card and "a GPU" not in machine else []
     machine += [name for name, sign in _PLATFORMS.items() if sign.search(prose)]
     essential = [name for name in machine if name == "a GPU" and _MACHINES[name].search(title)]
     setting = _SETS_THE_BACKEND.search(script)

@@ -10,7 +10,7 @@ from tfrepro.model.places import version_key
 from tfrepro.triage.assembly import outline
 from tfrepro.triage.changes import Boundary, Finder
 from tfrepro.triage.installs import Installs, TrialInstall
-from tfrepro.triage.judging import Judge, Sight, lacking
+from tfrepro.triage.judging import ANOTHER_OUTPUT, Judge, Sight, lacking
 from tfrepro.triage.reading import Reading
 from tfrepro.triage.runs import Trial, TrialRuns
 
@@ -162,7 +162,9 @@ class Examination:
             return _undecided(found, sight, [sight.why])
         setup, doubts = self.reading.setup, self.reading.doubts(self.script)
         essential = () if self.reading.gaps(self.script) else setup.essential
-        needs = setup.machine if sight.state == "absent" else essential
+        needs = (
+            setup.machine if sight.state == "absent" or sight.why == ANOTHER_OUTPUT else essential
+        )
         if machine := lacking(needs, sight.run):
             return _not_run(found, machine)
         if sight.state != "absent":
