@@ -72,6 +72,24 @@ def said(text, tensorflow=None):
             "The separate `keras` package",
             "tensorflow.keras",
         ),
+        (
+            "from tensorflow.models.rnn import seq2seq\nNo module named 'tensorflow.models'",
+            "No measured release has tensorflow.models.rnn.seq2seq.",
+            "written for an old version",
+        ),
+        (
+            "from tensorflow.models.rnn import seq2seq\nImportError: No module named models.rnn",
+            "No measured release has tensorflow.models.rnn.seq2seq.",
+            "written for an old version",
+        ),
+        (
+            "2023-04-01 07:20:51.624315: I tensorflow/core/common_runtime/executor.cc:1197] "
+            "Executor start aborting (this does not indicate an error and you can ignore this "
+            "message): INVALID_ARGUMENT: You must feed a value for placeholder tensor 'P/_3' with "
+            "dtype int32 and shape [60000]\n\t [[{{node P/_3}}]]",
+            "Lines that are marked I",
+            "TF_CPP_MIN_LOG_LEVEL",
+        ),
         ("ImportError: No module named keras.models", "The Python that runs", "pip install keras"),
         ("ValueError: Unknown layer: Functional", "The model was probably saved by a newer", "2.3"),
         (

@@ -108,18 +108,27 @@ def _questions(index: Index, line: str, before: str) -> Iterator[Question]:
         if _is_ours(module := _as_reached(module)):
             yield Question(f"{module}.{name}")
     for module in map(_as_reached, _NO_MODULE.findall(line)):
-        if _is_ours(module) and module not in ROOTS:
-            yield Question(module, "import")
-            # The traceback's own line says what was wanted of the module, which may have moved.
-            for source, wanted in _FROM_IMPORT.findall(before)[-1:]:
-                if f"{source}.".startswith(f"{module}."):
-                    firsts = (part.split()[0] for part in wanted.split(",") if part.strip())
-                    yield from (Question(f"{source}.{name}") for name in firsts)
+        yield from _module(index, module, before)
     for name in _NOT_IN_KERAS_3.findall(line):
         legacy = (f"{module}.{name}" for module in _LEGACY)
         yield from (Question(full, "attribute") for full in legacy if index.name(full).exists)
     for function, keyword in _NO_KEYWORD.findall(line):
         yield from _keyword(index, function, keyword, before)
+
+
+def _module(index: Index, module: str, before: str) -> Iterator[Question]:
+    """The traceback's own line says what was wanted of the module, which may have moved."""
+    source, wanted = ([("", ""), *_FROM_IMPORT.findall(before)])[-1]
+    if not _is_ours(module) and source.endswith(f".{module}"):  # Python 2 gives only the end
+        module = source.removesuffix(module) + module.partition(".")[0]
+    if not _is_ours(module) or module in ROOTS:
+        return
+    # A namesake of a module that never existed is unlikely to have the part that was wanted.
+    if not source.startswith(f"{module}.") or index.imported(module).exists:
+        yield Question(module, "import")
+    if f"{source}.".startswith(f"{module}."):
+        firsts = (part.split()[0] for part in wanted.split(",") if part.strip())
+        yield from (Question(f"{source}.{name}") for name in firsts)
 
 
 def _attribute(index: Index, module: str, last: str) -> Question:
