@@ -50,7 +50,7 @@ WELL_KNOWN = {
     **{"cv2": "opencv-python-headless", "skimage": "scikit-image"},
     **{
         name.replace("-", "_"): name
-        for name in """einops jax keras-core keras-cv keras-hub keras-nlp keras-tuner loguru
+        for name in """einops jax keras-cv keras-hub keras-nlp keras-tuner loguru
         matplotlib mpmath onnx onnxruntime pandas psutil pytest scipy seaborn sympy tabulate
         tensorflow-addons tensorflow-datasets tensorflow-hub tensorflow-probability tensorflow-text
         tf-keras torch tqdm transformers""".split()  # noqa: SIM905

@@ -209,8 +209,10 @@ class _Reader:
                 answers.append(re.sub(r"^Out ?\[\d+\]: ?", "", lines[at]))
             open_statement = bool(prompt or (open_statement and _MORE.match(lines[at])))
             at += 1
-        self.post.lines += [Line(answer, True) for answer in answers]
         statements = list(filter(_was_run, ("\n".join(lines).rstrip() for lines in typed)))
+        if any(map(_ERROR.match, answers)) and _is_only_numpy("\n".join(statements)):
+            return at  # it shows NumPy's error by contrast, and would end the script
+        self.post.lines += [Line(answer, True) for answer in answers]
         if answers and not _ERROR.match(answers[0]):
             self._add(statements, echo=True)
         else:
@@ -223,6 +225,11 @@ def _is_broken_code(line: str) -> bool:
     if _OPENS_A_BLOCK.match(line):
         return parse(f"{line} pass") is not None
     return bool(re.match(r"(?:[\w., ]+= ?)?\w+(?:\.\w+)+\(", line)) and not _OUTPUT.match(line)
+
+
+def _is_only_numpy(source: str) -> bool:
+    nodes = ast.walk(parse(source) or ast.Module([], []))
+    return {node.id for node in nodes if isinstance(node, ast.Name)} in ({"np"}, {"numpy"})
 
 
 def _was_run(statement: str) -> bool:

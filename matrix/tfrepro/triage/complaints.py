@@ -44,7 +44,7 @@ _FAILURE = r"(?:fail|rais|throw|crash|error|exception|abort|segfault)"
 _UNCHECKED = (
     rf"(?:{_DENIED}|\b(?:lack|miss|skip)\w* (?:[\w-]+ ){{0,3}})(?:validat|check)"
     r"|\b(?:accept|allow)(?:s|ed) (?:\w+ ){0,2}(?:invalid|negative|out-of)"
-    r"|silently (?:accept|allow)"
+    r"|silently (?:accept|allow|(?:\S+ ){1,8}invalid)"
 )
 _NO_ERROR = re.compile(
     rf"(?i){_DENIED}(?:rais|throw|error|exception|reject)|silently|\baccepts\b|{_UNCHECKED}"
@@ -193,6 +193,7 @@ def read(said: Sequence[Clause], script: str, title: str) -> Complaint:
     error = logs.first_failure(pastes.unwrap("\n".join([*blocks, "", "_", *errors])))
     pasted = "\n".join(blocks)
     wishes = re.sub(f"(?i){_DENIED}{_FAILURE}.*", "", "\n".join(c.words for c in expected))
+    wishes = _DOES_NOT_FAIL.sub("", wishes)
     words = _DOES_NOT_FAIL.sub("", "\n".join(c.words for c in happens))
     in_sentences = (
         quote

@@ -70,7 +70,8 @@ def choose(matrix: Matrix, reading: Reading, latest: Place, given: str | None) -
     day_of_keras = matrix.keras[kerases[0]] if kerases else None
     tensorflows, guess = _releases("TensorFlow", releases, named, day or day_of_keras)
     imports_keras = any("keras" in outline(script).imports for script in reading.scripts)
-    if not named and (setup.keras or (imports_keras and kerases and kerases[0] >= "3")):
+    is_keras_3 = setup.needs_keras_3 or (imports_keras and kerases)
+    if not named and (setup.keras or (day and is_keras_3)):
         first = next(iter(tensorflows), latest.tensorflow)
         tensorflows = [max(first, _FIRST_WITH_KERAS_3, key=version_key)]
     has_keras_3 = tensorflows and version_key(tensorflows[0]) >= version_key(_FIRST_WITH_KERAS_3)
@@ -115,7 +116,8 @@ def _releases(
         return [version for version in known if when and days[version] <= when][-1:]
 
     if not named:
-        both = newest_on(day) + newest_on(day and day - _USUAL_LAG)
+        both = newest_on(day and day - timedelta(days=1))  # that day's own may have the fix
+        both += newest_on(day and day - _USUAL_LAG) or known[: len(both)]
         return list(dict.fromkeys(both)), f"the report names no {name} release"
     if named in days:
         return [named], ""

@@ -38,6 +38,7 @@ _OF_THE_SET_UP = re.compile(r"environ|getenv|(?i:version)|\bsys\.|_devices\(|gpu
 _LOGGED = re.compile(
     r"(?m)(?:\w*Warning: |^WARNING:|\b[IWE](?:\d{4} [^\]\n]{0,80})? \S+:\d+\] )(.+)"
 )
+_NO_KERNEL = "Could not find device for node"
 _CLEAR_ERRORS = ("ValueError", "TypeError", "InvalidArgumentError")
 _WORDS_IN_A_ROW = 6
 ANOTHER_OUTPUT = "what the script prints is not what the report shows"
@@ -149,6 +150,8 @@ class Judge:
         if own_check(result) and not has_words and not said.dies:
             return Sight(run, "seen", "assertion")
         at_the_end = (position(result) or [0])[0] >= outline(self.script).last_statement > 0
+        if said.dies and _NO_KERNEL in result.message:
+            return Sight(run, "not-run", why=f"this device cannot run the op: {_quoted(result)}")
         if said.dies:
             is_plain = at_the_end and not (said.error and said.error.type)
             return Sight(run, "absent") if is_plain else self._otherwise(run)
@@ -305,8 +308,13 @@ class Judge:
             return differs
         if seen.kind in ("crash", "hang"):  # the same call now raises, or is passed
             at_the_latest = before[:1] or [outline(self.script).last_statement]
-            return gone if after[:1] >= at_the_latest else differs
+            is_refused = new.type in _CLEAR_ERRORS and self._builds_the_graph(new)
+            return gone if after[:1] >= at_the_latest or is_refused else differs
         return gone if before and after > before and after[: len(before)] != before else differs
+
+    def _builds_the_graph(self, result: Result) -> bool:
+        """Whether it failed in the call that the title names, which a session runs later."""
+        return "Session" in outline(self.script).calls and is_pointed_at(result, self._title)
 
     def _is_wished(self, error: str) -> bool:
         """Whether the report asks for an error, and this text may be it."""

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ from tfrepro.util.scrubbing import scrub
 from tfrepro.util.text import one_line
 
 _FIELD = re.compile(r"[^:]{0,40}:.{0,20}\d")  # such as "Keras version: 3.5.0"
-_STEP = re.compile(r"(?i)\b(fit|predict|save|load|export)(?!ion)")
+_STEP = re.compile(r"(?i)(?<![\w/\\])(fit|predict|save|load|export)(?!ion)")
 _MOST_SCRIPTS = 5
 _MOST_NOTES = 10
 
@@ -64,6 +64,8 @@ def read(report: Report) -> Reading:
         scripts, fragments, post = _scripts(posts)
         installs, notes = post.packages, post.notes
     title = report.title or _title(report.text, said)
+    # Keras Core was the preview of Keras 3, and its own package gets no fixes.
+    scripts = [re.sub(r"\bkeras_core\b", "keras", script) for script in scripts]
     scripts = [setups.on_the_failing_backend(_echoing_commented(s), said) for s in scripts]
     complaint = complaints.read(said, "\n".join(scripts), title)
     # What is left of an address with a password in it cannot be installed.
@@ -106,20 +108,12 @@ def _scripts(posts: Sequence[blocks.Post]) -> tuple[list[str], list[str], blocks
     return scripts, fragments, whole[0][1] if whole else posts[0]
 
 
-def _echoing_commented(script: str) -> str:
-    """In `x.shape  # (2, 3)`, the comment gives a value that the script would not print."""
-    tree, lines = blocks.parse(script) if "#" in script else None, script.split("\n")
-    ends = []
-    for node in tree.body if tree else ():
-        end = node.end_lineno or 0
-        beside, below = lines[end - 1].partition(" #")[2], "".join(lines[end : end + 1])
-        is_noted = below.startswith("#") and bool(complaints.OUTPUT_NOTE.match(below[1:]))
-        is_silent = isinstance(node, ast.Expr) and "print(" not in lines[node.lineno - 1]
-        is_noted = is_noted or (bool(beside) and assembly.is_a_value(node))
-        if is_silent and (
-            is_noted or complaints.stated([Clause(beside, "happens", is_comment=True)])
-        ):
-            ends.append(end)
+def _echoed(script: str, is_shown: Callable[[ast.Expr], bool]) -> str:
+    """The script, with those of its bare expressions printed as the end of a cell is."""
+    tree, lines = blocks.parse(script), script.split("\n")
+    bare = (node for node in (tree.body if tree else ()) if isinstance(node, ast.Expr))
+    silent = (node for node in bare if not re.search(r"(?:print|_echo)\(", lines[node.lineno - 1]))
+    ends = sorted({node.end_lineno or 0 for node in silent if is_shown(node)})
     cells = ["\n".join(lines[start:end]) for start, end in pairwise([0, *ends])]
     if not cells:
         return script
@@ -127,14 +121,31 @@ def _echoing_commented(script: str) -> str:
     return notebooks.convert(cells, echo=True).source + (rest and f"{rest}\n")
 
 
+def _echoing_commented(script: str) -> str:
+    """In `x.shape  # (2, 3)`, the comment gives a value that the script would not print."""
+    lines = script.split("\n")
+
+    def is_noted(node: ast.Expr) -> bool:
+        end = node.end_lineno or 0
+        beside, below = lines[end - 1].partition(" #")[2], "".join(lines[end : end + 1])
+        notes = (beside, below[1:] if below.startswith("#") else "")
+        return bool(
+            any(map(complaints.OUTPUT_NOTE.match, notes))
+            or (beside and assembly.is_a_value(node))
+            or complaints.stated([Clause(beside, "happens", is_comment=True)])
+        )
+
+    return _echoed(script, is_noted) if "#" in script else script
+
+
 def _echoing(script: str, complaint: Complaint) -> str:
-    """A cell that was pasted from a notebook showed its last value, which a script would not."""
+    """Cells that were pasted from a notebook showed their values, which a script would not."""
     known = outline(script)
     is_silent = not complaint.fails and not {"print", "display", "_echo"} & set(known.calls)
     gives_values = complaint.wrong_values or Printed(script, []).comparable(complaint.outputs)
-    if known.ends_in_a_value or (is_silent and gives_values):
-        return notebooks.convert([script], echo=True).source
-    return script
+    if is_silent and gives_values:
+        return _echoed(script, lambda node: not isinstance(node.value, ast.Constant))
+    return _echoed(script, assembly.is_a_value) if known.ends_in_a_value else script
 
 
 def _title(text: str, said: Sequence[Clause]) -> str:

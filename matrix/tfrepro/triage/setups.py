@@ -21,7 +21,8 @@ _HELPS = re.compile(
 _DOES_NOT_HELP = re.compile(r"(?i)(?:\bnot|n't|no longer) work")
 _BACKENDS = "jax|torch|pytorch|numpy|openvino|tensorflow|tf|all|every|any"
 _BACKEND = re.compile(
-    rf"(?i)\b({_BACKENDS})\W{{0,3}} (?:as (?:\w+ )?)?back-?ends?\b"
+    rf"(?i)\b((?:(?:{_BACKENDS})(?:\W{{1,5}}|,? and )){{0,4}}(?:{_BACKENDS}))\W{{0,3}} "
+    r"(?:as (?:\w+ )?)?back-?ends?\b"
     rf"|\bback-?end(?:\W{{1,6}}| is | set to )({_BACKENDS})\b"
     r"|\b(?:on|under) (jax|(?:py)?torch|openvino|tensorflow(?! ?v?\d))\b"
 )
@@ -53,6 +54,8 @@ class Setup:
     """The releases on which it is said to fail. One may be only a minor, such as `2.15`."""
     keras: str
     """The Keras 3 that goes with the first of them. A Keras 2 comes with its TensorFlow."""
+    needs_keras_3: bool
+    """Whether the report is about it, though it may give no version."""
     worked: Sequence[str]
     """The other TensorFlow releases that the report says work, or asks about."""
     worked_keras: Sequence[str]
@@ -82,7 +85,12 @@ def read(
     env = dict(_variables(failing))
     backends = _backends(_failing(list(sentences(title, "neutral")))) or _backends(failing)
     backends = backends or re.findall(r"keras/src/backend/(jax|torch|openvino)/", text)[:1]
-    is_keras_3 = "keras" in outline(script).imports
+    needs_keras_3 = "keras" in script and bool(
+        _BACKEND_PACKAGES.keys() & backends
+        or re.search(r"(?i)\bkeras[ _-]?(?:3\b|core)", f"{title}\n{story}")
+        or re.search(r"\bkeras[._](?:ops|core)\b", text)
+    )
+    is_keras_3 = needs_keras_3 or "keras" in outline(script).imports
     can_choose = is_keras_3 and "KERAS_BACKEND" not in script
     if can_choose and backends and set(backends) <= _BACKEND_PACKAGES.keys():
         env.setdefault("KERAS_BACKEND", backends[0])  # if only others than TensorFlow fail
@@ -114,6 +122,7 @@ def read(
     return Setup(
         tensorflow=releases,
         keras=next((version for version in named.keras[:1] if version.startswith("3.")), ""),
+        needs_keras_3=needs_keras_3,
         worked=list(dict.fromkeys([*named.worked, *others])),
         worked_keras=[version for version in named.worked_keras if version.startswith("3.")],
         python=f"3.{python[1]}" if python and int(python[1]) >= 7 else "",
@@ -149,7 +158,8 @@ def _variables(said: Sequence[Clause]) -> Iterator[tuple[str, str]]:
 
 def _backends(said: Iterable[Clause]) -> list[str]:
     found = _BACKEND.findall("\n".join(clause.text for clause in said if not clause.pasted))
-    return ["".join(groups).lower().removeprefix("py") for groups in found]
+    names = re.findall(rf"\b(?:{_BACKENDS})\b", " ".join(map("".join, found)).lower())
+    return [name.removeprefix("py") for name in names]
 
 
 def _failing(said: Sequence[Clause]) -> list[Clause]:

@@ -162,10 +162,9 @@ class Examination:
             return _undecided(found, sight, [sight.why])
         setup, doubts = self.reading.setup, self.reading.doubts(self.script)
         essential = () if self.reading.gaps(self.script) else setup.essential
-        needs = (
-            setup.machine if sight.state == "absent" or sight.why == ANOTHER_OUTPUT else essential
-        )
-        if machine := lacking(needs, sight.run):
+        is_refused = self.reading.complaint.dies and sight.run.result.type == "InvalidArgumentError"
+        differs = sight.state == "absent" or sight.why == ANOTHER_OUTPUT or is_refused
+        if machine := lacking(setup.machine if differs else essential, sight.run):
             return _not_run(found, machine)
         if sight.state != "absent":
             is_a_gap = sight.run.result.type == "NameError" or sight.why.startswith(_GAPS)
