@@ -152,3 +152,8 @@ def test_an_offer_holds_what_pip_would_take_too_new():
     package, *held = FACTS.fit(Target("2.16.2"), "tensorflow-datasets").requirements
     pair = FACTS.companions.pair("2.16.2", *package.split("=="))
     assert f"tensorflow-metadata=={pair.installed['tensorflow-metadata']}" in held
+    assert f"protobuf=={pair.installed['protobuf']}" in held
+
+
+def test_an_offer_leaves_alone_what_the_pair_did_not_move():
+    assert "protobuf" not in " ".join(FACTS.fit(Target("2.19.1"), "transformers").requirements)

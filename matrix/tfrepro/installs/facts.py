@@ -17,8 +17,8 @@ from tfrepro.results.suite import Suite
 from tfrepro.util import decoding
 
 _GRACE = timedelta(days=7)  # a companion's matching version follows a release by a few days
-# pip would take the newest of these, which needs another TensorFlow or protobuf than the pair had.
-_HELD = ("tf-keras", "tensorflow-metadata")
+# Where a pair brings one of these, pip would take the newest, which TensorFlow may not work with.
+_HELD = ("tf-keras", "tensorflow-metadata", "protobuf")
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Facts:
                 if pair.needs:
                     basis += f", given {listed(pair.needs)}, which it does not declare"
                 basis += "." if pairs else f"; {tensorflow} was not measured."
-                return Fit(_requirements(pair), basis, bool(pairs))
+                return Fit(self._requirements(pair), basis, bool(pairs))
         if (version := self.made_for(target, package)) and version not in failed:
             limit = self.limits(package, version, target)["tensorflow"]
             basis = f"{package} {version} declares tensorflow{limit}; it was not measured."
@@ -199,8 +199,8 @@ class Facts:
             return False
         return bool({"tensorflow", "tf-keras"} & self.limits(name, version, target).keys())
 
-
-def _requirements(pair: Pair) -> tuple[str, ...]:
-    held = (f"{name}=={pair.installed[name]}" for name in _HELD if name in pair.installed)
-    others = (need for need in pair.needs if not need.startswith(_HELD))
-    return tuple(dict.fromkeys([f"{pair.package}=={pair.version}", *held, *others]))
+    def _requirements(self, pair: Pair) -> tuple[str, ...]:
+        brought = dict(pair.installed.items() - self.release_day(pair.tensorflow).items())
+        held = (f"{name}=={brought[name]}" for name in _HELD if name in brought)
+        others = (need for need in pair.needs if not need.startswith(_HELD))
+        return tuple(dict.fromkeys([f"{pair.package}=={pair.version}", *held, *others]))
