@@ -33,6 +33,12 @@ def test_a_reported_keras_on_which_the_trigger_passes_is_a_problem():
     assert (fault, place.keras) == ("is reported there, but no trigger fails", "3.5.0")
 
 
+def test_a_reported_release_that_has_no_cell_is_not_said_to_pass(tmp_path):
+    repro = SUITE.catalog["csv-field-type"]
+    ((_, fault, _),) = audit.unreproduced(History(SUITE.table(tmp_path, [repro.name]), repro))
+    assert fault == "is reported there, but was not measured"
+
+
 def test_generated_pages_are_current(table):
     files = pages.render(ROOT, table)
     for name, content in files.items():

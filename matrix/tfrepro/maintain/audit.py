@@ -77,8 +77,10 @@ def forked(table: Table) -> Iterator[tuple[Cell, str]]:
 def unreproduced(history: History) -> Iterator[Fault]:
     """The installs that the threads name, and on which the repro does not fail."""
     for version in set(history.repro.reported_on).difference(words.unconfirmed(history)):
-        if not any(answer.failures for answer in history.of_release(version)):
-            yield history.repro.name, "is reported there, but no trigger fails", Place(version)
+        answers = history.of_release(version)
+        if not any(answer.failures for answer in answers):
+            why = "no trigger fails" if answers else "was not measured"
+            yield history.repro.name, f"is reported there, but {why}", Place(version)
     on_keras = {answer.place.keras: answer for answer in history.measured(KERAS)}
     for keras in history.repro.reported_keras:
         if (answer := on_keras.get(keras)) and answer.status == "ok":
