@@ -42,6 +42,8 @@ def in_user_code(message):
         f"Error when deserializing class 'A' using config={{}}.\n\nException encountered: {ROLL}",
         f"Error when computing loss for output 'mse'. Received target shape (4, 2).\n{ROLL}",
         f"Restoring from checkpoint failed. Original error:\n\n{ROLL}\n\t [[node save]]",
+        f'{ROLL}\n\nStack trace for op definition: \nFile "./a.py", line 8, in f\n\n\t [[node a]]',
+        f"{ROLL}\nIndices of first 2 different values:\n[[0 0]\n [0 1]]",
         f"Tried to convert 'x' to a tensor and failed. Error: {ROLL}",
     ],
 )

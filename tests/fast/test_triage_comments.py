@@ -31,6 +31,13 @@ def test_a_known_failure_is_named_with_its_fix(triage):
     assert found["known"] == ["unknown-length"] and "**Fix:**" in found["comment"]
 
 
+def test_a_report_with_the_error_of_a_mistake_is_not_called_known(triage):
+    words = "Cannot batch tensors with different shapes in component 1. First element had shape [3]"
+    error = raised("InvalidArgumentError", words)
+    said = triage(f"{ON}{CALL}`InvalidArgumentError: {words}`", error)["comment"]
+    assert "A common mistake gives this error too" in said and "is known" not in said
+
+
 def test_a_comment_has_no_secret_and_a_strangers_text_stays_text(triage):
     token = "ghp_" + "a1B2" * 9
     code = fenced(f'{TF}key = "{token}"\nassert open("/home/maria/x")')

@@ -26,6 +26,7 @@ BY_CONTRAST += fenced(">>> tf.reduce_max(tf.zeros(0))\n-inf", "")
 TENSOR = "<tf.Tensor: shape=(1,), dtype=float32, numpy=array([{}.])>"
 ROUNDED = f"{ON}It should be within a rounding error of 0.\n"
 ROUNDED += fenced(f"{TF}tf.sigmoid([-709.0])  # {TENSOR.format(1)}")
+REMARKED = ON + fenced(f"{TF}print(tf.abs(1))") + fenced("[0. 0.25]  # sums to 0.25", "")
 SILENT = f"{ON}It silently produces a text when an invalid encoding is given.\n"
 SILENT += fenced(f"{TF}print(tf.compat.as_str_any('a', 'b'))")
 IN_A_SESSION = f"# irfft crashes the process\n\n{ON}"
@@ -38,6 +39,7 @@ A_PATH = ON + CALL + QUOTED["a traceback"] + fenced("It was traced at /export/a/
 
 VERDICTS = {
     "a rounding error": (ROUNDED, ok(TENSOR.format(1)), ok(TENSOR.format(0)), "fixed"),
+    "a remark in a paste": (REMARKED, ok("[0. 0.25]"), ok("[0.25 0.75]"), "fixed"),
     "a silent result": (SILENT, ok("a"), ok("a"), "reproduced"),
     "a refusal before the session": (IN_A_SESSION, aborted(line=3), REFUSED, "fixed"),
     "an op that a CPU lacks": (CRASH, NO_KERNEL, NO_KERNEL, "not-run"),

@@ -105,9 +105,10 @@ def _crash(text: str) -> Raised | None:
 def core(message: str) -> str:
     """The first sentence of the innermost cause, without what Keras and TensorFlow wrap it in."""
     text = _unwrapped(message)
+    text = text.partition("\nStack trace for op definition:")[0].strip() or text  # XLA's
     if _OWN_STACK.search(text[:200]):
         text = re.split(r"(?m)^[ \t]*\w+(?:Error|Exception): ", text)[-1]
-    elif before_node := re.search(r"(?m)^[ \t]*(\S.*)\n\s{0,80}\[\[", text):
+    elif before_node := re.search(r"(?m)^[ \t]*(\S.*)\n\s{0,80}\[\[(?![-\d ])", text):
         text = before_node[1]
     text = re.sub(r"\{\{[^{}]*\}\}|\[\[.{0,2000}?\]\]|\[Op:.*", " ", text)
     text = re.sub(

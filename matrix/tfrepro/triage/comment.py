@@ -210,7 +210,10 @@ class _Words:
         for duplicate in self.entry.known[:2]:
             repro = duplicate.repro
             thread = "".join(f" ({md.link(url)})" for url in repro.issues[:1])
-            yield f"**This is known** as {md.code(repro.name)}: {md.prose(repro.title)}{thread}."
+            # Such an error may also come of a bug, which the report may be the first to show.
+            mistake = "**A common mistake gives this error too**,"
+            lead = mistake if repro.kind == "user-error" else "**This is known** as"
+            yield f"{lead} {md.code(repro.name)}: {md.prose(repro.title)}{thread}."
         if advice := self.entry.advice:
             yield from filter(None, [md.prose(advice.cause), *remedies(advice, 1)])
 

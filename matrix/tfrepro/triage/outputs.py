@@ -141,6 +141,7 @@ class Printed:
     def comparable(self, said: Sequence[Sequence[str]]) -> list[list[str]]:
         """What is left of the report's quotes without logs, versions and names."""
         pasted, *others = said or [[]]
+        pasted = [re.sub(r"(?<=[)\]\d]) +# .*", "", line) for line in pasted]  # a remark beside it
         return list(filter(None, [self._possible(pasted), *map(self._stated, others)]))
 
     def _stated(self, quotes: Sequence[str]) -> list[str]:
