@@ -12,6 +12,7 @@ from support.triaging import (
     WORDS,
     aborted,
     fenced,
+    ok,
     raised,
     triage_fixture,  # noqa: F401
 )
@@ -36,6 +37,11 @@ def test_a_report_with_the_error_of_a_mistake_is_not_called_known(triage):
     error = raised("InvalidArgumentError", words)
     said = triage(f"{ON}{CALL}`InvalidArgumentError: {words}`", error)["comment"]
     assert "A common mistake gives this error too" in said and "is known" not in said
+
+
+def test_the_table_leaves_out_the_frame_of_a_models_summary(triage):
+    said = triage(REPORT, ERROR, ok('Model: "a"\n┏━━━┓\n│ dense │\n______\n(2, 3)'))["comment"]
+    assert 'Prints `Model: "a"`, `(2, 3)` |' in said
 
 
 def test_a_comment_has_no_secret_and_a_strangers_text_stays_text(triage):

@@ -27,6 +27,11 @@ TENSOR = "<tf.Tensor: shape=(1,), dtype=float32, numpy=array([{}.])>"
 ROUNDED = f"{ON}It should be within a rounding error of 0.\n"
 ROUNDED += fenced(f"{TF}tf.sigmoid([-709.0])  # {TENSOR.format(1)}")
 REMARKED = ON + fenced(f"{TF}print(tf.abs(1))") + fenced("[0. 0.25]  # sums to 0.25", "")
+DTYPES = ON + fenced(f"{TF}print(tf.add(1, 1).dtype)\nprint(tf.abs(1).dtype)")
+DTYPES += fenced("float64\nfloat32", "") + "I expected all of them to stay float64."
+RECURSES = f"{ON}{CALL}It ends in a RecursionError: maximum depth exceeded, while others do not."
+DEEP = "maximum depth exceeded in a comparison"
+UNDECIDED = "needs-information"
 SILENT = f"{ON}It silently produces a text when an invalid encoding is given.\n"
 SILENT += fenced(f"{TF}print(tf.compat.as_str_any('a', 'b'))")
 IN_A_SESSION = f"# irfft crashes the process\n\n{ON}"
@@ -40,6 +45,9 @@ A_PATH = ON + CALL + QUOTED["a traceback"] + fenced("It was traced at /export/a/
 VERDICTS = {
     "a rounding error": (ROUNDED, ok(TENSOR.format(1)), ok(TENSOR.format(0)), "fixed"),
     "a remark in a paste": (REMARKED, ok("[0. 0.25]"), ok("[0.25 0.75]"), "fixed"),
+    "the right value lost": (DTYPES, ok("float64\nfloat32"), ok("float32\nfloat32"), UNDECIDED),
+    "the wrong value lost": (DTYPES, ok("float64\nfloat32"), ok("float64\nfloat64"), "fixed"),
+    "an error within a sentence": (RECURSES, raised("RecursionError", DEEP), ok(), "fixed"),
     "a silent result": (SILENT, ok("a"), ok("a"), "reproduced"),
     "a refusal before the session": (IN_A_SESSION, aborted(line=3), REFUSED, "fixed"),
     "an op that a CPU lacks": (CRASH, NO_KERNEL, NO_KERNEL, "not-run"),

@@ -48,6 +48,7 @@ _STATES = {
 }
 _LONGEST_OUTPUT = 3000
 _LONGEST_ERROR = 200
+_RULED = re.compile(r"[\u2500-\u257f]|[-=_]{5,}$")  # a rule, or a row of a model's summary
 # A graph's attributes, as in `f[_XlaMustCompile=true,...]`, would crowd out the cause.
 _ATTRIBUTES = re.compile(r"\[\w+=[^\[\]]{40,}\]")
 
@@ -296,6 +297,7 @@ def _result(sight: Sight) -> str:
     if sight.kind == "warning":
         return f"Logs {md.code(excerpt(scrub(sight.lines[0]), _LONGEST_ERROR))}"
     lines = [line for line in printed.lines(run) if "<version>" not in line] or printed.lines(run)
+    lines = [line for line in lines if not _RULED.match(line)] or lines
     lines = list(sight.lines) if sight.lines and len(lines) > 4 else lines
     shown = [md.code(excerpt(line, 80)) for line in lines[:4]] + ["…"] * (len(lines) > 4)
     return f"Prints {', '.join(shown)}" if lines else "Runs to its end, with no output of its own"

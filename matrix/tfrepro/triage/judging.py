@@ -108,7 +108,8 @@ class Judge:
         said, length = self.complaint, min(len(words(cause)), _WORDS_IN_A_ROW)
         if length and self._shares_words(cause, length):
             return length >= 3 or f"{result.type}" in said.text
-        starts = map(words, re.findall(rf"\b{result.type}: (.+)", said.text))  # quoted in part
+        # It may be quoted in part, and the sentence may go on.
+        starts = map(words, re.findall(rf"\b{result.type}: (.+?)(?=, wh|, but|$)", said.text, re.M))
         if any(len(start) > 1 and start == words(cause)[: len(start)] for start in starts):
             return True
         same_type = said.error is not None and said.error.type == result.type
@@ -354,6 +355,9 @@ class Judge:
         disagree = [line for line in new.disagreements() if "None" not in line]
         if is_now_right or (old.disagreements() and not new.disagreements()):
             return gone if seen.kind != "caught error" and not fewer_results else unclear
+        wished = {value for text in said.expected for value in outputs.values(text)}
+        if any(old.holding(value) and not new.holding(value) for value in wished):
+            return unclear  # it lost a value that the report asks for
         if seen.kind == "silence" or still:
             is_all_quoted = self.has_a_paste or len(found.get("output", ())) >= len(new.with_values)
             is_quoted = seen.kind == "caught error" or (found.get("output") and is_all_quoted)
