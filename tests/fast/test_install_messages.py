@@ -207,3 +207,11 @@ def test_numpys_own_error_is_not_blamed_on_a_package_that_the_text_does_not_name
     monkeypatch.setattr(messages, "symptoms_in", lambda *_: [symptom])
     assert explaining.blamed(FACTS, f"ImportError: {error}") == ()
     assert explaining.blamed(FACTS, f"import ml_dtypes\nImportError: {error}") == ("ml-dtypes",)
+
+
+def test_the_error_of_a_numpy_that_another_companion_brought_is_numpys():
+    failed = next(pair for pair in PAIRS if pair.package == "numpy" and not pair.works)
+    installed = {"numpy": failed.version}
+    bringing = replace(failed, package="ml-dtypes", version="9.0", installed=installed)
+    assert [one.pair.package for one in messages.symptoms([failed, bringing])] == ["numpy"] * 2
+    assert [one.pair.package for one in messages.symptoms([bringing])] == ["ml-dtypes"]

@@ -18,7 +18,8 @@ def test_a_backlog_survives_a_bad_report_resumes_and_ends_with_what_to_do(projec
     forked = "import os\nprint('forked', tf.IMPORTED_BY != os.getpid())\n"
     project.write("all/a.md", report("2.2.0", f"{forked}assert tf.SETTING", "It fails."))
     project.write("all/b.md", b"\0\1\2")
-    project.write("all/c.md", report("2.2.0", "assert tf.__version__ > '2.2.0'", "It fails."))
+    later = "is_right = tf.__version__ > '2.2.0'\nassert is_right"
+    project.write("all/c.md", report("2.2.0", later, "It fails."))
     project.write("all/d.md", report("2.2.0", f"{forked}assert tf.SETTING, 4", "It fails."))
     before = sorted(project.root.rglob("*"))
     run = project("triage", "all", "--trust", "--no-bisect", code=2)

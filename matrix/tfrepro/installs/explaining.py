@@ -103,16 +103,20 @@ def exported(suite: Suite) -> list[dict[str, Any]]:
             of_packages.append(rule | asdict(_as_written(message)))
         else:
             (notices if message.harmless else errors).append(rule | asdict(_as_written(message)))
-    same: dict[tuple[str, str], list[Pair]] = {}
+    same: dict[tuple[str, str], list[Symptom]] = {}
     for symptom in messages.symptoms(facts.companions.attempts):
-        same.setdefault((symptom.pair.package, symptom.pattern), []).append(symptom.pair)
-    for (package, pattern), pairs in same.items():
+        same.setdefault((symptom.pair.package, symptom.pattern), []).append(symptom)
+    for (package, pattern), symptoms in same.items():
+        pairs = [symptom.pair for symptom in symptoms]
         module = facts.companions.listed[package].module.rpartition(".")[2]
         is_add_on = all(package not in facts.release_day(pair.tensorflow) for pair in pairs)
         is_common = is_add_on or _ANY_PROGRAM.search(pattern) or "numpy" in pattern.lower()
+        # A package that TensorFlow itself uses need not be in the traceback of its error.
+        frames = {rf"-packages.{one.raised_in}\b" for one in symptoms if one.raised_in}
+        sign = module if is_add_on else "|".join([module, *sorted(frames)])
         if is_common and not re.search(module.replace("_", "."), pattern, re.IGNORECASE):
-            pattern = f"{module}.{{0,2000}}{pattern}"  # the message alone could be any program's
-        rule = {"name": package, "pattern": pattern, "also": [module]}
+            pattern = f"(?:{sign}).{{0,2000}}{pattern}"  # the message alone could be any program's
+        rule = {"name": package, "module": module, "pattern": pattern, "also": [sign]}
         measured.append(rule | asdict(_seen_on(facts, pairs, None, "")))
     return [*errors, *measured, *of_packages, *notices]
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -96,9 +96,17 @@ class Symptom:
 
 
 def symptoms(pairs: Iterable[Pair]) -> Iterator[Symptom]:
-    for pair in pairs:
-        if not pair.works and (words := _first_words(pair.result.message)):
-            yield Symptom(pair, words, ["", *_LIBRARY_FRAME.findall(pair.result.log)][-1])
+    """A companion may bring a NumPy or protobuf that fails by itself. The error is then theirs."""
+    failed = [pair for pair in pairs if not pair.works]
+    misfits = {(pair.tensorflow, pair.package, pair.version) for pair in failed}
+    for pair in failed:
+        raised_in = ["", *_LIBRARY_FRAME.findall(pair.result.log)][-1]
+        to_blame = pair
+        for name in () if raised_in == pair.package.replace("-", "_") else ("numpy", "protobuf"):
+            if (pair.tensorflow, name, version := pair.installed.get(name, "")) in misfits:
+                to_blame = replace(pair, package=name, version=version)
+        if words := _first_words(pair.result.message):
+            yield Symptom(to_blame, words, raised_in)
 
 
 def symptoms_in(line: str, companions: Companions) -> list[Symptom]:

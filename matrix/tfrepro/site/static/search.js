@@ -63,7 +63,7 @@ function installRules({ installs }, text) {
   if (!holding[0]?.problems[0].measured) return holding.slice(0, 1);
   const seen = holding.filter((rule) => rule.problems[0].measured);
   const paths = line.replaceAll("\\", "/");
-  const depth = ({ also }) => paths.lastIndexOf(`-packages/${also[0]}/__init__.py`);
+  const depth = ({ module }) => paths.lastIndexOf(`-packages/${module}/__init__.py`);
   const innermost = seen.filter((rule) => depth(rule) === Math.max(...seen.map(depth)));
   return innermost.filter((rule, i) => innermost.findIndex(({ name }) => name === rule.name) === i);
 }
