@@ -4,77 +4,28 @@ import random
 import re
 from datetime import date
 from itertools import cycle, groupby, pairwise
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.project import ROOT
-from tfrepro.bisect import axes, printed, report
-from tfrepro.bisect.behaviour import Behaviour
-from tfrepro.bisect.bisector import Bisector
+from support.bisecting import (
+    KERAS,
+    MATRIX,
+    OK,
+    World,
+    bisect,
+    by_release,
+    changes,
+    prints,
+    raises,
+    traceback,
+)
+from tfrepro.bisect import axes
 from tfrepro.bisect.search import Search, Unknown
-from tfrepro.model.claims import Case
-from tfrepro.model.observations import Environment, Observation, Result
+from tfrepro.model.observations import Result
 from tfrepro.model.places import Place, minor_of, version_key
-from tfrepro.results import suite
 from tfrepro.util.errors import BadInput
-
-SUITE = suite.find(ROOT)
-MATRIX = SUITE.matrix
-OK = Result(outcome="ok")
-KERAS = [place.keras for place in MATRIX.places("keras")]
-
-
-def raises(message, kind="ValueError"):
-    return Result(outcome="exception", type=kind, message=message)
-
-
-def prints(log):
-    return Result(outcome="ok", log=log)
-
-
-def observation(place, result, packages=None):
-    packages = dict(packages or {})
-    python = packages.pop("python", "3.11")
-    environment = Environment(python=f"{python}.1", platform="", lock="", packages=packages)
-    return Observation(repro=None, case="s", place=place, result=result, environment=environment)
-
-
-class World:
-    """`result(place, packages)` is what the script does; `packages(place)` is installed."""
-
-    def __init__(self, result, packages=lambda place: {}, pythons=lambda place: []):
-        self.result, self.packages, self.pythons, self.asked = result, packages, pythons, []
-
-    def run(self, place):
-        self.asked.append(place)
-        packages = self.packages(place) | dict(pin.split("==") for pin in place.pins)
-        packages |= {"keras": place.keras} if place.keras else {}
-        packages |= {"python": place.python} if place.python else {}
-        return observation(place, self.result(place, packages), packages)
-
-    def again(self, place, times):
-        return self.observe([place] * times)
-
-    def observe(self, places):
-        return list(map(self.run, places))
-
-
-def bisect(world, places, days=None, source="pass", repro=None, swap=True, **how):
-    bisector = Bisector(MATRIX, world, Behaviour(source=source, **how), swap)
-    found = bisector.bisect(axes.choose(MATRIX, places, days))
-    target = (repro, Case(name="s", path=Path("s.py"), source=source, role=None))
-    return report.as_json(found), report.as_markdown(found, target, MATRIX, "")
-
-
-def by_release(results, **how):
-    return bisect(World(lambda place, _: results[place.tensorflow]), [*map(Place, results)], **how)
-
-
-def changes(document):
-    return [(change["before"], change["after"], change["kind"]) for change in document["changes"]]
 
 
 @settings(max_examples=30)
@@ -189,108 +140,6 @@ def test_two_axes_at_once_are_refused():
     places = [Place(v).with_keras(k) for v in ("2.17.0", "2.17.1") for k in KERAS[:2]]
     with pytest.raises(BadInput, match="one axis"):
         axes.choose(MATRIX, places, None)
-
-
-NOISE = """\
-2024-01-02 03:04:05.678901: I tensorflow/core/util/port.cc:113] oneDNN custom operations are on.
-To enable the following instructions: AVX2, in other operations, rebuild TensorFlow.
-W0000 00:00:1700000000.123456   77 gpu_device.cc:2344] Cannot dlopen some GPU libraries.
-WARNING:tensorflow:From x.py:1: f is deprecated.
-Instructions for updating:
-Use g.
-<env>/keras/layer.py:87: UserWarning: Do not pass this.
-It is ignored.
-  super().__init__()
-Epoch 1/2
-\x1b[1m1/1\x1b[0m \x1b[32m━━━━━━━━\x1b[0m \x1b[1m0s\x1b[0m 45ms/step
-1/1 [==============================] - 0s 3ms/step - loss: 0.5
-"""
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "tolerance", "changed"),
-    [
-        ("2", "0", None, True),
-        ("2", NOISE + "2\n" + NOISE, None, False),
-        ("2", NOISE + "0", None, True),
-        ("a", "a\nb", None, True),
-        ("1000000", "1000001", None, True),
-        ("loss 0.30000001", "loss 0.3", None, False),
-        ("0.30", "0.31", None, True),
-        ("0.30", "0.31", 0.02, False),
-        ("0.30000001", "0.3", 0, True),
-        ("1.0", "nan", 1, True),
-        ("[1.  2.\n 3.]", "[1.0000001 2. 3.       ]", None, False),
-        ("float32", "float64", 100, True),
-        ("TF 2.1.0 <f at 0x7f00aa11>", "TF 2.2.0 <f at 0x7f33bb22>", None, False),
-    ],
-)
-def test_output(old, new, tolerance, changed):
-    results = {"2.1.0": prints(old), "2.2.0": prints(new)}
-    found, _ = by_release(results, output=True, tolerance=tolerance)
-    assert changes(found) == [("2.1.0", "2.2.0", "change of output")] * changed
-    assert changes(by_release(results)[0]) == []
-
-
-def test_a_change_of_output_is_quoted():
-    _, text = by_release({"2.1.0": prints("a\n2"), "2.2.0": prints("a\n0")}, output=True)
-    assert "From `prints 2` to `prints 0`" in text
-
-
-def test_a_traceback_is_not_output():
-    log = 'before\nTraceback (most recent call last):\n  File "a.py", line 1\nValueError: x\n'
-    item = observation(Place("2.1.0"), Result(outcome="exception", type="ValueError", log=log))
-    assert printed.lines(item) == ["before"]
-
-
-def test_random_output_is_refused():
-    counter = iter(range(99))
-    world = World(lambda *_: prints(f"took {next(counter)} s"))
-    with pytest.raises(BadInput, match="Seed it"):
-        bisect(world, [Place("2.1.0"), Place("2.2.0")], output=True)
-
-
-def logged(*lines):
-    return prints("\n".join(lines))
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "INFO:root:accuracy {}",
-        "WARNING:root:accuracy {}",
-        "INFO:absl:accuracy {}",
-        "INFO:tensorflow:accuracy {}",
-        "I1229 06:00:00.123456 140 s.py:3] accuracy {}",
-    ],
-)
-def test_the_scripts_own_logging_is_output(line):
-    results = {"2.1.0": logged(line.format(0.35), NOISE), "2.2.0": logged(line.format(0.55))}
-    found, _ = by_release(results, output=True, source='logging.info("accuracy %s", value)')
-    assert changes(found) == [("2.1.0", "2.2.0", "change of output")]
-    assert found["changes"][0]["now"].endswith("accuracy 0.55")
-
-
-def traceback(source, last, line=3):
-    frame = f'  File "./s.py", line {line}, in <module>\n    {source}\n'
-    return f"Traceback (most recent call last):\n{frame}{last}"
-
-
-def test_what_follows_a_logged_traceback_is_output_and_its_frames_are_not():
-    def run(line, value):
-        caught = traceback("f()", "KeyError: 1", line)
-        log = f"{caught}\nloss {value}\n{traceback('g()', 'ValueError: x')}"
-        return Result(outcome="exception", type="ValueError", message="x", log=log)
-
-    results = {"2.1.0": run(3, 1), "2.2.0": run(4, 1), "2.3.0": run(4, 2)}
-    assert changes(by_release(results, output=True)[0]) == [("2.2.0", "2.3.0", "change of output")]
-
-
-def test_a_match_is_never_a_quoted_line_of_source():
-    log = traceback('assert check(x), "loss diverged"', "KeyError: 1")
-    other = Result(outcome="exception", type="KeyError", message="1", log=log)
-    found, _ = by_release({"2.1.0": OK, "2.2.0": other}, pattern=re.compile("loss diverged"))
-    assert (changes(found), found["verdicts"]["2.2.0"]) == ([], "fails otherwise")
 
 
 def test_both_sides_of_a_change_run_five_times():
@@ -433,10 +282,3 @@ def test_nothing_else_in_a_report_holds_a_secret():
     }
     for how in ({"output": True}, {"pattern": re.compile(r"hf_\w+|/home/ada")}):
         assert not re.search("a1a1|me:pw|ada", str(by_release(results, **how)))
-
-
-def test_the_places_in_tensorflows_source_are_not_the_scripts_output():
-    log = (
-        "mine\n=== Source Location Trace: ===\ntensorflow/core/kernels/roll_op.cc:65\n\nmine too\n"
-    )
-    assert printed._own_text(Result(outcome="ok", log=log), "").split() == ["mine", "mine", "too"]

@@ -168,3 +168,9 @@ def test_the_log_before_an_error_of_the_machine_gives_its_cause():
     log = "Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0.\n"
     error = "Traceback (most recent call last):\nUnknownError: Failed to get convolution algorithm."
     assert said(log + error) == said(log)
+
+
+def test_an_error_on_the_line_of_a_message_to_ignore_is_still_answered():
+    notice = "I a.cc:1] (you can ignore this message): INVALID_ARGUMENT: You must feed a value "
+    error = "AttributeError: module 'tensorflow' has no attribute 'gfile'"
+    assert said(notice + error).startswith("The code was written for TensorFlow 1")

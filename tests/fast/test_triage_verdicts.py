@@ -304,7 +304,7 @@ def test_a_title_that_names_a_gpu_is_not_run_whatever_else_the_report_speaks_of(
 
 
 def test_a_library_that_is_run_from_its_source_is_not_the_reporters_code(triage):
-    frame = f'  File "/work/keras/a.py", line 9, in f\n    raise TypeError("{WORDS}")\n'
+    frame = f'  File "/src/keras/a.py", line 9, in f\n    raise TypeError("{WORDS}")\n'
     log = f"Traceback (most recent call last):\n{frame}TypeError: {WORDS}"
     assert triage(ON + CALL + fenced(log, ""), ok())["verdict"] == "not-reproduced"
 

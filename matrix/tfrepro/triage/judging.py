@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from dataclasses import dataclass
+from typing import Literal
 
 from tfrepro.bisect import printed
 from tfrepro.bisect.behaviour import ending
@@ -16,7 +16,7 @@ from tfrepro.triage import outputs
 from tfrepro.triage.assembly import outline
 from tfrepro.triage.reading import Reading
 from tfrepro.triage.signs import Signs
-from tfrepro.triage.tracebacks import alike, is_pointed_at, own_check, position, words
+from tfrepro.triage.tracebacks import is_pointed_at, own_check, position, words
 
 State = Literal["seen", "absent", "unclear", "not-run", "not-applicable"]
 PrintedKind = Literal[
@@ -31,7 +31,7 @@ _LACKS_OF_THE_REPORT = re.compile(
     r"|nothing in the script|an optional package|Python \S+ cannot parse"
 )
 _NO_FILE = re.compile(r"(?i)no such file|file not found|no file or directory|unable to open file")
-_VARIES = re.compile(r"(?i)random|shuffle|\.fit\(|Dense|Conv\dD|Embedding|LSTM|GRU|\btime")
+VARIES = re.compile(r"(?i)random|shuffle|\.fit\(|Dense|Conv\dD|Embedding|LSTM|GRU|\btime")
 _NOT_A_NUMBER = re.compile(r"(?i)\b(?:shapes?|rank|dtypes?|nans?|inf|none|true|false)\b")
 _UNSAFE = re.compile(r"(?i)crash|overflow|\bfpe\b|null ?p|out.of.bounds|corrupt|use.after")
 _OF_THE_SET_UP = re.compile(r"environ|getenv|(?i:version)|\bsys\.|_devices\(|gpu|\.exists\(")
@@ -39,7 +39,6 @@ _LOGGED = re.compile(
     r"(?m)(?:\w*Warning: |^WARNING:|\b[IWE](?:\d{4} [^\]\n]{0,80})? \S+:\d+\] )(.+)"
 )
 _NO_KERNEL = "Could not find device for node"
-_CLEAR_ERRORS = ("ValueError", "TypeError", "InvalidArgumentError")
 _WORDS_IN_A_ROW = 6
 ANOTHER_OUTPUT = "what the script prints is not what the report shows"
 _ILLEGAL_INSTRUCTION = 4  # a processor without AVX cannot import TensorFlow
@@ -74,7 +73,7 @@ class Sight:
 class Judge:
     def __init__(self, reading: Reading, script: str) -> None:
         self.complaint, self.script = reading.complaint, script
-        self._title, self._essential = reading.title, reading.setup.essential
+        self.title, self._essential = reading.title, reading.setup.essential
         self.has_a_paste = bool(outputs.Printed(script, []).comparable(self.complaint.outputs[:1]))
         self._is_whole = not reading.doubts(script)
         self._said = _spaced(reading.complaint.text)
@@ -87,16 +86,16 @@ class Judge:
             return Sight(run, "unclear" if is_a_gap else "not-run", why=_reason(result))
         if result.outcome == "timeout" and said.hangs:
             return Sight(run, "seen", "hang")
-        if result.outcome == "exception" and self._is_the_wished_error(result):
+        if result.outcome == "exception" and self.is_the_wished_error(result):
             return Sight(run, "absent")
         if result.outcome == "exception" and self._is_quoted(result):
             if said.dies:  # it may be what the reporter gets elsewhere, and would like to get
                 return Sight(run, "unclear", why="the report gives a crash, and also this error")
             return Sight(run, "seen", "error")
         if is_accident(result) or result.signal == _ILLEGAL_INSTRUCTION:
-            return Sight(run, "not-run", why=f"the script was stopped: {_quoted(result)}")
+            return Sight(run, "not-run", why=f"the script was stopped: {ending_of(result)}")
         if result.outcome == "signal":
-            is_meant = said.dies or (said.fails and not said.error) or _UNSAFE.search(self._title)
+            is_meant = said.dies or (said.fails and not said.error) or _UNSAFE.search(self.title)
             return Sight(run, "seen", "crash") if is_meant else self._otherwise(run)
         if result.outcome == "exception":
             return self._raised(run)
@@ -115,7 +114,7 @@ class Judge:
         same_type = said.error is not None and said.error.type == result.type
         return same_type and self._error_is_in(result.message)
 
-    def _is_the_wished_error(self, result: Result) -> bool:
+    def is_the_wished_error(self, result: Result) -> bool:
         """Whether the report quotes one error, asks for another, and this is the other."""
         said = self.complaint
         if not said.error or said.error.type in ("", result.type) or said.dies:
@@ -140,19 +139,19 @@ class Judge:
         result, said = run.result, self.complaint
         has_words = bool(said.error and words(logs.core(said.error.message)))
         if _NO_FILE.search(result.message):
-            return Sight(run, "unclear", why=f"the script lacks a file: {_quoted(result)}")
+            return Sight(run, "unclear", why=f"the script lacks a file: {ending_of(result)}")
         is_named = re.search(rf"\b{result.type}\b", said.text) and result.type not in _SLIPS
         if is_named and self._is_whole and not (has_words or said.dies):
             return Sight(run, "seen", "assertion" if own_check(result) else "unquoted error")
-        if obstacle := _obstacle(run):
-            return obstacle
+        if hindered := obstacle(run):
+            return hindered
         if _OF_THE_SET_UP.search(own_check(result)):
             return Sight(run, "unclear", why=f"the script asks for a set-up: `{own_check(result)}`")
         if own_check(result) and not has_words and not said.dies:
             return Sight(run, "seen", "assertion")
         at_the_end = (position(result) or [0])[0] >= outline(self.script).last_statement > 0
         if said.dies and _NO_KERNEL in result.message:
-            return Sight(run, "not-run", why=f"this device cannot run the op: {_quoted(result)}")
+            return Sight(run, "not-run", why=f"this device cannot run the op: {ending_of(result)}")
         if said.dies:
             is_plain = at_the_end and not (said.error and said.error.type)
             return Sight(run, "absent") if is_plain else self._otherwise(run)
@@ -160,25 +159,25 @@ class Judge:
         is_meant = (
             at_the_end
             or self._shares_words(logs.core(result.message), 3)
-            or is_pointed_at(result, self._title)
+            or is_pointed_at(result, self.title)
         )
-        is_meant &= said.is_about_an_error or not self._output(run)[0].comparable(said.outputs)
+        is_meant &= said.is_about_an_error or not self.output(run)[0].comparable(said.outputs)
         if said.fails and not names_another and self._is_whole and is_meant:
             return Sight(run, "seen", "unquoted error")
         return self._by_its_output(run) or self._otherwise(run)
 
     def _otherwise(self, run: Observation) -> Sight:
-        why = f"the script ends with {_quoted(run.result)}, which the report does not describe"
+        why = f"the script ends with {ending_of(run.result)}, which the report does not describe"
         return Sight(run, "unclear", why=why)
 
-    def _output(self, run: Observation) -> tuple[outputs.Printed, Signs]:
+    def output(self, run: Observation) -> tuple[outputs.Printed, Signs]:
         lines = printed.lines(run, self.script)
         shown = outputs.Printed(self.script, lines, is_cut(run.result.log))
         return shown, Signs(self.script, lines, shown)
 
-    def _signs(self, run: Observation) -> dict[PrintedKind, Sequence[str]]:
+    def signs_in(self, run: Observation) -> dict[PrintedKind, Sequence[str]]:
         """The lines that show the behaviour, for each way of showing it. The surest is first."""
-        said, (shown, signs) = self.complaint, self._output(run)
+        said, (shown, signs) = self.complaint, self.output(run)
         lines = printed.lines(run, self.script)
         quoted = shown.agreement(said.outputs, said.expected).lines
         if said.wrong_values and not (
@@ -199,13 +198,13 @@ class Judge:
         caught = [line for line in signs.errors if self._is_meant(line)]
         if said.misses_an_error:  # it is not enough that the other side raises its error
             found["silence"] = caught if signs.successes else ()
-        elif signs.successes or len(caught) < 2 or not re.search("succe|works", self._title):
+        elif signs.successes or len(caught) < 2 or not re.search("succe|works", self.title):
             found["caught error"] = found.get("caught error") or caught
         if not said.is_about_an_error:
             held = [signs.holding(value, references=False) for value in said.wrong_values]
             if 2 * sum(map(bool, held)) > len(held):
                 found["value"] = [line for line in signs.results if any(line in h for h in held)]
-            if _VARIES.search(self.script) and _NOT_A_NUMBER.search(self._title):
+            if VARIES.search(self.script) and _NOT_A_NUMBER.search(self.title):
                 pasted = outputs.Printed(self.script, said.outputs[0])
                 if signs.equals(Signs(self.script, said.outputs[0], pasted), numbers=False):
                     found["random output"] = signs.results
@@ -224,13 +223,13 @@ class Judge:
         return said.fails and (bool(types & named) or not (types and named))
 
     def _by_its_output(self, run: Observation) -> Sight | None:
-        found = self._signs(run).items()
+        found = self.signs_in(run).items()
         return next((Sight(run, "seen", kind, lines=lines) for kind, lines in found if lines), None)
 
-    def _warnings(self, run: Observation, count: int) -> list[str]:
+    def warnings(self, run: Observation, count: int) -> list[str]:
         """Those that the title quotes. Any report's log has others, which it is not about."""
         logged = dict.fromkeys(_LOGGED.findall(run.result.log))
-        return [line for line in logged if self._shares_words(line, count, self._title)]
+        return [line for line in logged if self._shares_words(line, count, self.title)]
 
     def _ended(self, run: Observation) -> Sight:
         """A run that raised nothing, so that only what it printed can show the behaviour."""
@@ -238,9 +237,9 @@ class Judge:
             return sight
         if run.result.outcome != "ok":
             return self._otherwise(run)
-        if not self.complaint.dies and (logged := self._warnings(run, _WORDS_IN_A_ROW - 1)):
+        if not self.complaint.dies and (logged := self.warnings(run, _WORDS_IN_A_ROW - 1)):
             return Sight(run, "seen", "warning", lines=logged[:1])
-        said, script, (shown, signs) = self.complaint, outline(self.script), self._output(run)
+        said, script, (shown, signs) = self.complaint, outline(self.script), self.output(run)
         agreement = shown.agreement(said.outputs, said.expected)
         quotes_output = shown.comparable(said.outputs)
         is_missed = self._is_whole and said.should_raise and (said.does_not_raise or not said.fails)
@@ -267,7 +266,7 @@ class Judge:
             if not script.catches:
                 return Sight(run, "absent")
             why = "the script catches errors, and prints no reported one"
-        elif agreement.contradicted and not _VARIES.search(self.script):
+        elif agreement.contradicted and not VARIES.search(self.script):
             return Sight(run, "absent")
         elif said.is_about_an_error:
             why = "the script raises nothing, and the report quotes no error: add its traceback"
@@ -275,101 +274,9 @@ class Judge:
             why = ANOTHER_OUTPUT
         return Sight(run, "unclear", why=why)
 
-    def compare(self, seen: Sight, run: Observation) -> Sight:
-        """Compare a run with another that shows the behaviour, which says more than the report."""
-        sight, old, new = self.look(run), seen.run.result, run.result
-        same, gone = replace(seen, run=run), Sight(run, "absent")
-        differs = Sight(run, "unclear", why=f"the script now ends with {_quoted(new)}")
-        if not new.measured or sight.state == "not-run":
-            return sight
-        both_raise = new.outcome == old.outcome == "exception"
-        is_alike = both_raise and alike(old, new)
-        before, after = position(old), position(new)
-        is_printed = seen.kind in get_args(PrintedKind)
-        if new.outcome == "exception" and seen.kind not in ("crash", "hang") and not _obstacle(run):
-            is_new = not both_raise or after[:1] < before[:1]
-            is_clearer = after[:1] == before[:1] and new.type != old.type
-            is_wished = self._is_wished(f"{new.type}") or self._refuses_the_invalid(new)
-            if (is_new or is_clearer) and (is_wished or self._is_the_wished_error(new)):
-                return gone
-        if not is_printed and (is_alike or (sight.is_quoted and sight.kind == seen.kind)):
-            return same
-        if not is_alike and (obstacle := _obstacle(run)):
-            return obstacle
-        if is_printed:
-            goes_on = is_alike or new.outcome in ("ok", "exit")
-            return self._compare_outputs(seen, run) if goes_on else differs
-        if seen.kind == "crash" and new.outcome == "signal":
-            return same
-        if seen.kind == "warning" and self._warnings(run, 3):
-            return Sight(run, "unclear", why="the script now logs a message in other words")
-        if new.outcome == "ok":
-            return gone
-        if new.outcome != "exception" or own_check(new):
-            return differs
-        if seen.kind in ("crash", "hang"):  # the same call now raises, or is passed
-            at_the_latest = before[:1] or [outline(self.script).last_statement]
-            is_refused = new.type in _CLEAR_ERRORS and self._builds_the_graph(new)
-            return gone if after[:1] >= at_the_latest or is_refused else differs
-        return gone if before and after > before and after[: len(before)] != before else differs
-
-    def _builds_the_graph(self, result: Result) -> bool:
-        """Whether it failed in the call that the title names, which a session runs later."""
-        return "Session" in outline(self.script).calls and is_pointed_at(result, self._title)
-
-    def _is_wished(self, error: str) -> bool:
-        """Whether the report asks for an error, and this text may be it."""
-        types = re.findall(r"\w+Error\b", error)
-        wished = " ".join([*_CLEAR_ERRORS, *self.complaint.expected])
-        return self.complaint.should_raise and all(name in wished for name in types[:1])
-
-    def _refuses_the_invalid(self, result: Result) -> bool:
-        """Whether the title calls something invalid, and a clear error names its argument."""
-        arguments = re.findall(r"\b[a-z]+_[a-z_]+\b(?![.(])", self._title)
-        is_named = any(re.search(f"['`]{name}['`]", result.message) for name in arguments)
-        return is_named and result.type == "ValueError" and "invalid" in self._title.lower()
-
-    def _compare_outputs(self, seen: Sight, run: Observation) -> Sight:
-        said, (_, old), (shown, new) = self.complaint, self._output(seen.run), self._output(run)
-        found = self._signs(run)
-        still = next((lines for kind, lines in found.items() if kind == seen.kind), ())
-        same, gone = replace(seen, run=run, lines=still), Sight(run, "absent")
-        unclear = Sight(run, "unclear", why="the script now prints something else")
-        fewer_results = new.successes < old.successes
-        if new.errors and (fewer_results or not old.errors):
-            return gone if self._is_wished(" ".join(new.errors)) else unclear
-        failed, fails = (s.errors or r.result.type for s, r in ((old, seen.run), (new, run)))
-        if failed and not fails and (said.fails or seen.kind == "caught error"):
-            return unclear if said.misses_an_error else gone
-        if seen.kind == "caught error" and not still:
-            return gone if self._is_wished(" ".join(new.errors)) else unclear
-        if new.equals(old):
-            return same
-        if not shown.is_whole or (old.with_values and not new.with_values):
-            return unclear
-        is_now_right = any(new.holding(v) and not old.holding(v) for v in said.right_values)
-        # A NaN or an infinity that the title complains of needs no exact number in its place.
-        named = re.findall(r"(?i)\b(?:returns?|gives?|produces?) (nan|inf)s?\b", self._title)
-        was_there = any(old.holding(value.lower(), references=False) for value in named)
-        is_now_right |= was_there and not any(map(new.holding, ("nan", "inf", "-inf")))
-        disagree = [line for line in new.disagreements() if "None" not in line]
-        if is_now_right or (old.disagreements() and not new.disagreements()):
-            return gone if seen.kind != "caught error" and not fewer_results else unclear
-        wished = {value for text in said.expected for value in outputs.values(text)}
-        if any(old.holding(value) and not new.holding(value) for value in wished):
-            return unclear  # it lost a value that the report asks for
-        if seen.kind == "silence" or still:
-            is_all_quoted = self.has_a_paste or len(found.get("output", ())) >= len(new.with_values)
-            is_quoted = seen.kind == "caught error" or (found.get("output") and is_all_quoted)
-            is_sure = is_quoted and len(old.errors) <= len(new.errors)
-            is_chance = _VARIES.search(self.script) and new.equals(old, numbers=False)
-            return same if is_sure or is_chance else unclear
-        is_compared = said.is_about_a_value or new.disagreements(unlabelled=False)
-        return unclear if disagree and is_compared else gone
-
     def is_rounding(self, sight: Sight) -> bool:
         if sight.kind in ("output", "value", "alarm"):
-            lines = self._output(sight.run)[1].results if sight.kind == "alarm" else sight.lines
+            lines = self.output(sight.run)[1].results if sight.kind == "alarm" else sight.lines
             return outputs.is_rounding(self.script, lines, self.complaint.expected)
         message = sight.run.result.message
         compares = sight.run.result.type == "AssertionError" and "relative difference" in message
@@ -380,13 +287,13 @@ def lacking(needs: Sequence[str], run: Observation) -> list[str]:
     return [need for need in needs if need != "a GPU" or run.place.device != "gpu"]
 
 
-def _obstacle(run: Observation) -> Sight | None:
+def obstacle(run: Observation) -> Sight | None:
     """A failure that keeps the script from getting to what was reported."""
     if lacked := logs.missing_api(run.result):
         return Sight(run, "not-applicable", why=f"the script uses what is not there: {lacked}")
     if run.result.type in _SLIPS:
         return Sight(
-            run, "unclear", why=f"the script lacks a name or a module: {_quoted(run.result)}"
+            run, "unclear", why=f"the script lacks a name or a module: {ending_of(run.result)}"
         )
     return None
 
@@ -395,7 +302,7 @@ def _spaced(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
-def _quoted(result: Result) -> str:
+def ending_of(result: Result) -> str:
     return "`" + ending(result).replace("`", "'") + "`"
 
 

@@ -9,6 +9,7 @@ from tfrepro.model.observations import Observation
 from tfrepro.model.places import version_key
 from tfrepro.triage.assembly import outline
 from tfrepro.triage.changes import Boundary, Finder
+from tfrepro.triage.comparing import Comparer
 from tfrepro.triage.installs import Installs, TrialInstall
 from tfrepro.triage.judging import ANOTHER_OUTPUT, Judge, Sight, lacking
 from tfrepro.triage.reading import Reading
@@ -91,7 +92,7 @@ class Examination:
         seen = found.seen
 
         def look(run: Observation) -> Sight:
-            return self._judge.compare(seen, run) if seen else self._judge.look(run)
+            return Comparer(self._judge).compare(seen, run) if seen else self._judge.look(run)
 
         if not all(self._is_steady(install, look) for install in self._to_repeat()):
             why = "runs on one install do not agree: seed the script, or make it smaller"
@@ -136,7 +137,7 @@ class Examination:
         newest = self._look(installs.newest)
         found = Ruling("reproduced", (), self.script, reported, newest, installs.guess)
         if reported and reported.state == "seen":
-            newest = self._judge.compare(reported, newest.run)
+            newest = Comparer(self._judge).compare(reported, newest.run)
             found = replace(found, newest=newest)
             if self._judge.is_rounding(reported):
                 return replace(found, verdict="rounding")

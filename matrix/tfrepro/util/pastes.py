@@ -27,7 +27,8 @@ STEPS = (
     (r"[\u2010\u2011\u2013\u2212]", "-"),
     (rf"^(?:[ \t]*(?:{'|'.join(_PREFIXES)}) ?)+", ""),
     # TensorFlow logs the words of an error after these, and says itself that it is none.
-    (r"you can ignore this message\):.*", "you can ignore this message)"),
+    # A log may have lost its line breaks, so a real error can follow on the same line.
+    (r"ignore this message\):(?:(?!\[\[|Traceback|\w+Error\b).){0,500}", "ignore this message) "),
 )
 """Each regex and what replaces it, in order. The site's search applies the same ones."""
 
